@@ -1,0 +1,20 @@
+"""Classical parasite segmentation: plain functions from arrays to arrays."""
+
+from otsuseg.segmentation.edges import canny_edges, draw_contours, find_contours
+from otsuseg.segmentation.masking import apply_mask
+from otsuseg.segmentation.methods import METHODS, REVISION, parasite_mask, segment_image
+from otsuseg.segmentation.otsu import grayscale, histogram, otsu_threshold
+
+__all__ = [
+    "METHODS",
+    "REVISION",
+    "apply_mask",
+    "canny_edges",
+    "draw_contours",
+    "find_contours",
+    "grayscale",
+    "histogram",
+    "otsu_threshold",
+    "parasite_mask",
+    "segment_image",
+]

@@ -1,0 +1,27 @@
+"""The segmentation methods by name."""
+
+import numpy as np
+
+from otsuseg.segmentation.masking import apply_mask
+from otsuseg.segmentation.otsu import grayscale, otsu_threshold
+from otsuseg.segmentation.stain import stain_mask
+
+METHODS = ("stain", "global")
+
+# Raise this whenever `segment_image` gives other pixels: runs and segmented folders record it.
+REVISION = 1
+
+
+def parasite_mask(image: np.ndarray, *, method: str = "stain") -> np.ndarray:
+    """Return the bool (H, W) parasite mask of an RGB `uint8` (H, W, 3) image."""
+    if method == "stain":
+        return stain_mask(image)
+    if method == "global":
+        gray = grayscale(image)
+        return (gray <= otsu_threshold(gray)) & (gray.min() < gray.max())
+    raise ValueError(f"unknown method {method!r}: choose one of {', '.join(METHODS)}")
+
+
+def segment_image(image: np.ndarray, *, method: str = "stain") -> np.ndarray:
+    """Return the segmented image, RGB `uint8` (H, W, 3): the pixels that `segment` writes."""
+    return apply_mask(image, parasite_mask(image, method=method))
