@@ -1,0 +1,34 @@
+"""Find malaria parasites in Giemsa-stained thin blood smears. For research only.
+
+Each command is a function of the same name, such as ``otsuseg.segment("in", "out")``.
+"""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+
+COMMANDS = (
+    "segment",
+    "validate",
+    "train",
+    "tune",
+    "evaluate",
+    "compare",
+    "predict",
+    "count",
+    "explain",
+    "export",
+    "recipes",
+    "fetch",
+)
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, so that one command does not pay for the others' imports.
+    if name in COMMANDS:
+        return getattr(import_module(f"otsuseg.workflows.{name}"), name)
+    raise AttributeError(f"module 'otsuseg' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *COMMANDS]

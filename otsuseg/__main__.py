@@ -1,0 +1,5 @@
+"""``python -m otsuseg``."""
+
+from otsuseg.cli import main
+
+main(prog_name="otsuseg")

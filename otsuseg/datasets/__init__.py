@@ -1,0 +1,1 @@
+"""Labelled folders, patients, splits, the NIH download and drawn samples."""

@@ -1,0 +1,11 @@
+"""Names for the arrays that pass between packages."""
+
+from typing import Any, TypeAlias
+
+from numpy.typing import NDArray
+
+Image: TypeAlias = NDArray[Any]
+"""``uint8``, of shape (height, width, 3) in RGB order, or (height, width) for one channel."""
+
+Mask: TypeAlias = NDArray[Any]
+"""``bool``, of shape (height, width)."""

@@ -1,0 +1,101 @@
+"""Every setting of a training, as data. A run records its recipe whole."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Input:
+    """How a picture becomes the network's input."""
+
+    size: int = 48
+    interpolation: Literal["area", "linear", "lanczos", "nearest"] = "area"
+    segmentation: Literal["none", "stain", "global"] = "none"
+    normalization: Literal["none", "stain", "cell"] = "none"
+    """``stain`` maps colours to a fixed reference; ``cell`` divides by the cell's own colour."""
+
+
+@dataclass(frozen=True)
+class Network:
+    model: str = "cnn12"
+    """``cnn12``, ``compact``, ``hybrid``, ``svm`` or the name of a backbone."""
+    filters: tuple[int, ...] = (32, 64)
+    """One convolution block for each number, in ``cnn12``, ``compact`` and ``hybrid``."""
+    kernel: int = 3
+    batch_norm: bool = True
+    padding: Literal["same", "valid"] = "valid"
+    head: tuple[int, ...] = (128,)
+    """Widths of the dense layers before the dropout and the output layer."""
+    dropout: float = 0.5
+    backbone: str = "efficientnet-b7"
+    """The second branch of ``hybrid``."""
+    weights: str = "imagenet"
+    """``imagenet``, ``none``, a file or a Hugging Face name."""
+    frozen: str = "all"
+    """``all``, ``none`` or the name of the backbone's last frozen layer."""
+    pooling: Literal["average", "flatten"] = "average"
+    cached_views: int = 0
+    """Run a frozen backbone once on this many fixed views of each image; 0 turns that off."""
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    """Upper limits of random changes to training images. Zero turns one off."""
+
+    flip_horizontal: bool = False
+    flip_vertical: bool = False
+    rotation: float = 0
+    """Degrees either way."""
+    shift: float = 0
+    """Fraction of the side."""
+    zoom: float = 0
+    """Scale from 1 - zoom to 1 + zoom."""
+    shear: float = 0
+    """Degrees either way."""
+    brightness: float = 0
+    contrast: float = 0
+    saturation: float = 0
+    """These three multiply by 1 - x to 1 + x."""
+    hue: float = 0
+    """Degrees either way."""
+    blur: float = 0
+    """Gaussian sigma in input pixels."""
+    sharpen: float = 0
+    """Strength of an unsharp mask."""
+    noise: float = 0
+    """Standard deviation in grey levels."""
+    pixel_dropout: float = 0
+    """Fraction of pixels blanked."""
+    elastic: float = 0
+    """Standard deviation of a smooth displacement, as a fraction of the side."""
+    jpeg: int = 0
+    """Lowest JPEG quality."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str = "default"
+    description: str = ""
+    seed: int = 0
+    split: Literal["patient", "image"] = "patient"
+    test_fraction: float = 0.3
+    validation_fraction: float = 0.1
+    """Of all images, like ``test_fraction``."""
+    balance: Literal["weights", "augmentation", "none"] = "weights"
+    epochs: int = 20
+    batch_size: int = 64
+    optimizer: Literal["adam", "adamw", "sgd", "rmsprop"] = "adam"
+    learning_rate: float = 0.001
+    schedule: Literal["constant", "cosine", "one-cycle"] = "one-cycle"
+    weight_decay: float = 0
+    momentum: float = 0
+    """For ``sgd`` and ``rmsprop``."""
+    label_smoothing: float = 0
+    monitor: Literal["val_loss", "val_accuracy"] = "val_loss"
+    patience: int = 8
+    """Epochs without a better ``monitor`` before stopping; 0 runs every epoch and keeps the last."""
+    calibrate: bool = False
+    """Fit a temperature for the probabilities on the validation images."""
+    input: Input = field(default_factory=Input)
+    network: Network = field(default_factory=Network)
+    augmentation: Augmentation = field(default_factory=Augmentation)

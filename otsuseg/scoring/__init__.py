@@ -1,0 +1,1 @@
+"""Dice and IoU, classification metrics, intervals and significance tests."""
