@@ -1,0 +1,84 @@
+"""Cut the central cell out of a crop that still has its slide and neighbours around it."""
+
+import cv2
+import numpy as np
+
+from otsuseg.images import Image, Mask
+
+BLACK = 12
+"""The brightest level that counts as a cut-out's black; JPEG leaves a few levels there."""
+
+_WORKING_SIDE = 96
+_MIN_DENSITY = 0.05
+_ROUND_ENOUGH = 0.93
+
+
+def is_on_black(image: Image) -> bool:
+    """Whether an (H, W, 3) picture is a cut-out. A cell cut by a field's edge fills two corners."""
+    height, width = image.shape[:2]
+    corners = image[:: max(1, height - 1), :: max(1, width - 1)].reshape(-1, 3).tolist()
+    levels = sorted(map(max, corners))
+    return bool(levels[0] == 0 or levels[len(levels) // 2 - 1] <= BLACK)
+
+
+def isolate_cell(image: Image) -> Image:
+    """Return the central cell of an (H, W, 3) RGB uint8 picture on black, in its bounding box.
+
+    A picture that is on black already, or in which no cell can be told, is returned as it is.
+    """
+    if is_on_black(image):
+        return image
+    height, width = image.shape[:2]
+    scale = _WORKING_SIDE / max(height, width)
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    cell = _central_cell(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
+    if cell is None:
+        return image
+    smooth = cv2.GaussianBlur(cell.astype(np.uint8) * 255, (0, 0), 1)
+    return cut_out(image, cv2.resize(smooth, (width, height)) > 110)
+
+
+def cut_out(image: Image, mask: Mask) -> Image:
+    """Return the pixels under an (H, W) mask on pure black, in their tight bounding box."""
+    inside = mask.astype(np.uint8)
+    x, y, width, height = cv2.boundingRect(inside)
+    box = np.s_[y : y + height, x : x + width]
+    # Pure black means "outside", so the darkest pigment is kept one level above it.
+    return cv2.copyTo(np.maximum(image[box], 1), inside[box])
+
+
+def _central_cell(image: Image) -> Mask | None:
+    shade = np.log(cv2.GaussianBlur(image, (0, 0), 0.8) + np.float32(12)).mean(axis=2)
+    density = np.percentile(shade, 98) - shade
+    if (density > _MIN_DENSITY).mean() < 0.05:
+        return None
+    # Measured against the paler stained pixels, since a parasite is far darker than its cell.
+    body = np.percentile(density[density > _MIN_DENSITY], 45)
+    stained = _filled(density > max(_MIN_DENSITY, 0.45 * body))
+    depth = cv2.distanceTransform(np.pad(stained, 1).astype(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    ys, xs = np.indices(depth.shape)
+    off_centre = np.hypot(ys - depth.shape[0] / 2, xs - depth.shape[1] / 2)
+    # The widest disc that fits in the stain and reaches the middle of the picture.
+    merit = np.where(off_centre < depth + 4, depth - 0.5 * off_centre, -np.inf)
+    y, x = np.unravel_index(merit.argmax(), merit.shape)
+    if not np.isfinite(merit[y, x]) or depth[y, x] < 0.12 * min(depth.shape):
+        return None
+    piece = _piece_at(stained, y, x)
+    hull = cv2.convexHull(cv2.findNonZero(piece.astype(np.uint8)))
+    if piece.sum() > _ROUND_ENOUGH * cv2.contourArea(hull) and piece.sum() < 7 * depth[y, x] ** 2:
+        return piece
+    disc = np.hypot(ys - y, xs - x) < 1.2 * depth[y, x]
+    # A parasite that the disc cuts through is kept whole.
+    _, spots = cv2.connectedComponents((density > 2 * body).astype(np.uint8))
+    parasites = np.isin(spots, spots[disc & (off_centre < 0.2 * _WORKING_SIDE)]) & (spots > 0)
+    return _filled(piece & (disc | parasites))
+
+
+def _filled(mask: Mask) -> Mask:
+    contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return cv2.drawContours(np.zeros(mask.shape, np.uint8), contours, -1, 1, cv2.FILLED) > 0
+
+
+def _piece_at(mask: Mask, y: np.intp, x: np.intp) -> Mask:
+    _, pieces = cv2.connectedComponents(mask.astype(np.uint8), connectivity=4)
+    return pieces == pieces[y, x]
