@@ -4,6 +4,7 @@ import numpy as np
 
 from otsuseg.segmentation.masking import apply_mask
 from otsuseg.segmentation.otsu import grayscale, otsu_threshold
+from otsuseg.segmentation.scene import is_cut_out, lit_region
 from otsuseg.segmentation.stain import stain_mask
 
 METHODS = ("stain", "global")
@@ -17,11 +18,17 @@ def parasite_mask(image: np.ndarray, *, method: str = "stain") -> np.ndarray:
     if method == "stain":
         return stain_mask(image)
     if method == "global":
-        gray = grayscale(image)
-        return (gray <= otsu_threshold(gray)) & (gray.min() < gray.max())
+        return _global_mask(image)
     raise ValueError(f"unknown method {method!r}: choose one of {', '.join(METHODS)}")
 
 
 def segment_image(image: np.ndarray, *, method: str = "stain") -> np.ndarray:
     """Return the segmented image, RGB `uint8` (H, W, 3): the pixels that `segment` writes."""
     return apply_mask(image, parasite_mask(image, method=method))
+
+
+def _global_mask(image: np.ndarray) -> np.ndarray:
+    """One threshold over the grey picture. It finds cells, which are bright only against black."""
+    gray = grayscale(image)
+    bright = gray > otsu_threshold(gray)
+    return bright if not bright.any() or is_cut_out(image, lit_region(image)) else ~bright
