@@ -10,7 +10,13 @@ import keras
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.networks import hub
 from otsuseg.networks.scaling import CAFFE, IMAGENET, SIGNED, Scaling
-from otsuseg.networks.sources import Trunk, from_applications, from_convnext, from_keras_hub
+from otsuseg.networks.sources import (
+    Trunk,
+    densenet121_from_keras_hub,
+    from_applications,
+    from_convnext,
+    from_keras_hub,
+)
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,7 @@ BACKBONES: dict[str, Backbone] = {
     ),
     "densenet121": Backbone(
         _keras("DenseNet121", IMAGENET),
-        _keras_hub("DenseNet"),
+        densenet121_from_keras_hub,
         "densenet121",
         "timm/densenet121.tv_in1k",
     ),

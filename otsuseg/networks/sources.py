@@ -63,3 +63,11 @@ def from_keras_hub(name: str, settings: dict[str, Any], *, size: int, folder: Pa
         features = keras.layers.Reshape((side, side, features.shape[2]), name="grid")(features)
     # As a plain model it can be saved and loaded without KerasHub, unless it has KerasHub's layers.
     return Trunk(keras.Model(model.input, features), IMAGENET)
+
+
+def densenet121_from_keras_hub(*, size: int, folder: Path) -> Trunk:
+    """KerasHub's weights in Keras's DenseNet, since KerasHub's own pads unlike the original."""
+    trunk = from_applications("DenseNet121", IMAGENET, size=size, weights=None)
+    converted = from_keras_hub("DenseNetBackbone", {}, size=size, folder=folder)
+    trunk.model.set_weights(converted.model.get_weights())
+    return trunk
