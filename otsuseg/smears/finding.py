@@ -1,0 +1,74 @@
+"""Find the red cells, white cells and debris in a photo of a thin film."""
+
+import cv2
+import numpy as np
+
+from otsuseg.errors import UsageError
+from otsuseg.images import Image
+from otsuseg.smears import quality
+from otsuseg.smears.cells import Cell, FoundCells, Kind
+from otsuseg.smears.lighting import measure_lighting, resized, stain_channels
+from otsuseg.smears.network import WORKING_DIAMETER, sight_objects
+from otsuseg.smears.outlines import DETAIL, clip_to_view, distinct, separate_outlines, snap_to_edges
+from otsuseg.smears.scale import SMALLEST_DIAMETER, estimate_diameter
+
+# A cell with more of its outline on the edge of the view is not judged.
+_CUT = 0.2
+# Calling a parasite a white cell loses it, so the network must be sure.
+_SURELY_WHITE = 0.9
+
+
+def find_cells(image: Image, *, diameter: float | None = None) -> FoundCells:
+    """Find every object in an upright (H, W, 3) RGB uint8 field.
+
+    `diameter` is a red cell's width in pixels, and is estimated by default. A picture that should
+    not be counted gives a result with a `refusal`, beside whatever was seen in it.
+    """
+    check_diameter(diameter)
+    if reason := quality.picture_refusal(image):
+        return FoundCells(0, (), reason)
+    lighting = measure_lighting(image)
+    if lighting.cell_density.max() < quality.FAINTEST_CELL:
+        return FoundCells(0, (), quality.BLANK)
+    left, top, right, bottom = lighting.box
+    pixels = image[top:bottom, left:right]
+    diameter = diameter or estimate_diameter(pixels, lighting)
+    if diameter is None:
+        return FoundCells(0, (), quality.NO_RED_CELLS)
+    if reason := quality.size_refusal(pixels, diameter):
+        return FoundCells(diameter, (), reason)
+
+    fine = resized(pixels, DETAIL * WORKING_DIAMETER / diameter, multiple=DETAIL)
+    density = lighting.density(fine)
+    coarse = cv2.resize(density, None, fx=1 / DETAIL, fy=1 / DETAIL, interpolation=cv2.INTER_AREA)
+    shade = lighting.shade(density)
+    seen = distinct(sight_objects(stain_channels(coarse, lighting.cell_density)))
+    seen = snap_to_edges(seen, shade)
+    radii = seen.radii
+    view = lighting.view_at(fine.shape[1::-1])
+    seen, on_edge = clip_to_view(seen, view)
+    outlines = separate_outlines(seen)
+    red = ~seen.is_debris & (seen.whiteness < _SURELY_WHITE)
+
+    zoom = np.array(pixels.shape[1::-1]) / coarse.shape[1::-1]
+    origin = np.array([left, top]) + (zoom - 1) / 2
+    cells = tuple(
+        Cell(
+            *(seen.centres[n] * zoom + origin).tolist(),
+            radius=float(radii[n] * zoom.mean()),
+            kind=Kind.RED_CELL if red[n] else Kind.DEBRIS if seen.is_debris[n] else Kind.WHITE_CELL,
+            cut_by_edge=bool(on_edge[n] > _CUT),
+            outline=(outlines[n] * zoom + origin).astype(np.float32),
+        )
+        for n in range(len(outlines))
+    )
+    whole = red & (on_edge <= _CUT)
+    reason = quality.film_refusal(seen.only(whole), outlines[~seen.is_debris], shade, view)
+    typical = 2 * np.median(radii[whole]) * zoom.mean() if whole.any() else diameter
+    return FoundCells(float(typical), cells, reason)
+
+
+def check_diameter(diameter: float | None) -> None:
+    """Refuse a diameter that no usable photo has."""
+    if diameter is not None and not SMALLEST_DIAMETER <= diameter <= 5000:
+        raise UsageError(f"the diameter must be from {SMALLEST_DIAMETER} to 5000 pixels")

@@ -1,0 +1,145 @@
+"""Take the microscope out of a picture: its dark surround, its light and its stain colour."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from otsuseg.images import Image
+
+Floats = NDArray[np.float32]
+
+_THUMBNAIL_SIDE = 480
+# Added before the logarithm, so that sensor noise in near-black pixels stays small.
+_BLACK_LEVEL = 12
+_LOG_OF_LEVEL = np.log(np.arange(256) + _BLACK_LEVEL).astype(np.float32)
+_LIGHT_DEGREE = 4
+
+
+@dataclass(frozen=True)
+class Lighting:
+    """How one field was lit and stained.
+
+    Attributes:
+        box: (left, top, right, bottom) of the lit part of the picture.
+        view: (h, w) uint8 thumbnail of the box, 255 inside the eyepiece's circle.
+        light: (h, w, 3) float32 thumbnail, the logarithm of the empty slide's brightness.
+        cell_density: (3,) float32, optical density of a typical red cell in R, G and B.
+    """
+
+    box: tuple[int, int, int, int]
+    view: NDArray[np.uint8]
+    light: Floats
+    cell_density: Floats
+
+    def density(self, pixels: Image) -> Floats:
+        """Return the optical density of the box, given at any scale; 0 outside the view."""
+        size = pixels.shape[1::-1]
+        density = cv2.resize(self.light, size) - log_brightness(pixels)
+        return cv2.copyTo(density, self.view_at(size))
+
+    def view_at(self, size: tuple[int, ...]) -> NDArray[np.uint8]:
+        """Return the view as a 0 or 255 mask of this (width, height)."""
+        return cv2.compare(cv2.resize(self.view, size), 200, cv2.CMP_GT)
+
+    def shade(self, density: Floats) -> Floats:
+        """Return (H, W) amounts of stain: 0 for the slide, 1 for a typical red cell."""
+        return cv2.transform(density, self.cell_density[None] / (self.cell_density**2).sum())
+
+
+def resized(pixels: Image, scale: float, *, multiple: int = 1) -> Image:
+    """Scale without aliasing; halving first is several times faster than one area resize."""
+    size = [max(1, round(side * scale / multiple)) * multiple for side in pixels.shape[1::-1]]
+    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
+        half = pixels.shape[1] // 2, pixels.shape[0] // 2
+        pixels = cv2.resize(pixels, half)
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    return cv2.resize(pixels, size, interpolation=method)
+
+
+def log_brightness(pixels: Image) -> Floats:
+    """Return the logarithm of each uint8 level, in which stacked stains add up."""
+    return cv2.LUT(pixels, _LOG_OF_LEVEL)
+
+
+def measure_lighting(image: Image) -> Lighting:
+    """Measure the lit area, the light and the red cells' colour of an (H, W, 3) RGB field."""
+    height, width = image.shape[:2]
+    thumbnail = resized(image, min(1, _THUMBNAIL_SIDE / max(height, width)))
+    view = _lit_area(thumbnail)
+    x, y, w, h = cv2.boundingRect(view)
+    across, down = width / view.shape[1], height / view.shape[0]
+    left, top = int(x * across), int(y * down)
+    box = left, top, max(left + 1, round((x + w) * across)), max(top + 1, round((y + h) * down))
+    view, logs = view[y : y + h, x : x + w], log_brightness(thumbnail[y : y + h, x : x + w])
+    light = _fit_light(logs, view)
+    return Lighting(box, view, light, typical_density((light - logs)[view > 0]))
+
+
+def typical_density(densities: Floats) -> Floats:
+    """Return the median of the stained rows of (N, 3) optical densities."""
+    sample = densities[:: max(1, len(densities) // 4000)]
+    shade = sample.mean(axis=1)
+    # Capped, so that a few dark nuclei do not pull Otsu's threshold above pale red cells.
+    ceiling = max(float(np.percentile(shade, 98)), 0.02)
+    levels = (np.clip(shade / ceiling, 0, 1) * 255).astype(np.uint8)
+    threshold, _ = cv2.threshold(levels, 0, 255, cv2.THRESH_OTSU)
+    stained = sample[levels > threshold] if levels.max() > threshold else sample
+    return np.asarray(np.maximum(np.median(stained, axis=0), 0.01), np.float32)
+
+
+def stain_channels(density: Floats, cell_density: Floats) -> Floats:
+    """Describe (H, W, 3) optical density without reference to the stain's colour.
+
+    Returns (H, W, 2) float32: how much of the red cells' own colour a pixel holds, and how much
+    of any other colour. A typical red cell is about (0.9, 0) and the empty slide (0, 0).
+    """
+    strength = float(np.linalg.norm(cell_density))
+    axes = np.linalg.svd(cell_density[None])[2]
+    axes[0] = cell_density / strength
+    parts = cv2.transform(density, axes / strength)
+    other = np.hypot(parts[..., 1], parts[..., 2])
+    return np.asarray(np.arcsinh(np.dstack([parts[..., 0], 2 * other])), np.float32)
+
+
+def _lit_area(thumbnail: Image) -> NDArray[np.uint8]:
+    brightness = thumbnail.max(axis=2)
+    lit = (brightness > 0.4 * np.percentile(brightness, 98)).astype(np.uint8)
+    contours, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    everything = np.full_like(lit, 255)
+    if not contours:
+        return everything
+    # Dark cells cut the lit area into pieces, and a date stamp in the surround is no part of it.
+    areas = np.array([cv2.contourArea(contour) for contour in contours])
+    pieces = [c for c, area in zip(contours, areas, strict=True) if area >= 0.02 * areas.max()]
+    view = np.zeros_like(lit)
+    cv2.fillConvexPoly(view, cv2.convexHull(np.vstack(pieces)), 255)
+    if (view == 0).mean() < 0.02:
+        return everything
+    inner = cv2.erode(view, np.ones((3, 3), np.uint8))
+    return inner if inner.any() else everything
+
+
+def _fit_light(logs: Floats, view: NDArray[np.uint8]) -> Floats:
+    """Fit a smooth surface to the brightest pixels, which needs no knowledge of the cell size."""
+    height, width = view.shape
+    rows = np.polynomial.legendre.legvander(np.linspace(-1, 1, height), _LIGHT_DEGREE)
+    columns = np.polynomial.legendre.legvander(np.linspace(-1, 1, width), _LIGHT_DEGREE)
+    ys, xs = np.nonzero(view)
+    step = max(1, len(ys) // 3000) | 1
+    ys, xs = ys[::step], xs[::step]
+    terms = (rows[ys, :, None] * columns[xs, None, :]).reshape(len(ys), -1)
+    order = np.add.outer(*[np.arange(_LIGHT_DEGREE + 1)] * 2).ravel()
+    # Stiffness keeps the surface from sagging into a crowd of cells.
+    stiffness = np.diag(np.where(order > _LIGHT_DEGREE, 1e3, 2e-4 * order**2))
+    values = logs[ys, xs].astype(np.float64)
+    weights = np.ones(len(ys))
+    for _ in range(10):
+        weighted = terms.T * (weights / weights.sum())
+        fit = np.linalg.solve(weighted @ terms + stiffness, weighted @ values)
+        darkness = (terms @ fit - values).mean(axis=1)
+        tolerance = 0.01 + 0.1 * np.abs(darkness).mean()
+        weights = 1e-4 + 1 / (1 + (np.maximum(darkness, 0) / tolerance) ** 4)
+    surface = fit.T.reshape(3, _LIGHT_DEGREE + 1, -1)
+    return np.ascontiguousarray((rows @ surface @ columns.T).transpose(1, 2, 0), np.float32)

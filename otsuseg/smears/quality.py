@@ -1,0 +1,73 @@
+"""Tell whether a picture is a thin film that can be counted, and if not, why."""
+
+import cv2
+import numpy as np
+
+from otsuseg.images import Image, is_gray
+from otsuseg.smears.lighting import Floats
+from otsuseg.smears.network import Sightings
+from otsuseg.smears.outlines import DETAIL, edge_widths
+
+BLANK = "blank: nothing stained is in view"
+GREY = "a grey picture: parasites are told by their colour"
+BLURRED = "too blurred to show parasites; focus and take it again"
+NO_RED_CELLS = "no separate red cells: a thick film, far out of focus, or not a blood smear"
+ONE_CELL = "too few red cells for a field; for single cells, use `otsuseg predict`"
+
+FAINTEST_CELL = 0.04
+"""The least optical density of a stained cell. Below it there is only noise and uneven light."""
+
+_SMALLEST_SIDE = 64
+_MOST_DIAMETERS_SQUARED = 10_000
+_FEWEST_CELLS = 3
+# The share of the stain that lies in cells, and the network's confidence in the clearer cells.
+_LEAST_EXPLAINED, _LEAST_CONFIDENCE = 0.55, 0.68
+# As a share of the cell's diameter. A ring's chromatin dot is about this wide.
+_WIDEST_EDGE = 0.12
+_SPARSE = 0.12
+
+
+def picture_refusal(image: Image) -> str | None:
+    """Judge what needs no cells."""
+    if min(image.shape[:2]) < _SMALLEST_SIDE:
+        return ONE_CELL
+    step = max(1, min(image.shape[:2]) // 200)
+    if cv2.meanStdDev(image[::step, ::step])[1].max() < 1:
+        return BLANK
+    return GREY if is_gray(image) else None
+
+
+def size_refusal(pixels: Image, diameter: float) -> str | None:
+    """Judge the lit part's size against its cells, before memory is spent on it."""
+    if pixels.shape[0] * pixels.shape[1] > _MOST_DIAMETERS_SQUARED * diameter**2:
+        return "over the limit of 100 by 100 cell diameters; cut the picture into smaller fields"
+    return ONE_CELL if min(pixels.shape[:2]) < 1.5 * diameter else None
+
+
+def film_refusal(whole: Sightings, outlines: Floats, shade: Floats, view: Image) -> str | None:
+    """Judge the red cells that are wholly in view, and how well all cells' `outlines` fit."""
+    if len(whole.scores) < _FEWEST_CELLS:
+        return NO_RED_CELLS
+    covered = np.zeros(shade.shape, np.uint8)
+    for outline in np.round((outlines + 0.5) * DETAIL - 0.5).astype(np.int32):
+        cv2.fillPoly(covered, [outline], 1)
+    stained = shade > 0.5
+    explained = np.count_nonzero(stained & (covered > 0)) / max(np.count_nonzero(stained), 1)
+    if explained < _LEAST_EXPLAINED or np.percentile(whole.scores, 70) < _LEAST_CONFIDENCE:
+        return NO_RED_CELLS
+    if _is_thick_film(covered, shade, view, cells=len(outlines)):
+        return NO_RED_CELLS
+    blur = np.percentile(edge_widths(whole, shade), 30) / np.median(2 * whole.radii)
+    return BLURRED if blur > _WIDEST_EDGE else None
+
+
+def _is_thick_film(covered: Image, shade: Floats, view: Image, *, cells: int) -> bool:
+    """Bare nuclei can pass for red cells, but they are sparse and lie in a mottled residue."""
+    if cv2.countNonZero(covered) > _SPARSE * cv2.countNonZero(view):
+        return False
+    between = cv2.erode(view * (covered == 0), np.ones((15, 15), np.uint8)) > 0
+    if not between.any():
+        return False
+    mottle = np.abs(cv2.blur(shade, (5, 5)) - cv2.blur(shade, (31, 31)))[between]
+    specks = cv2.connectedComponents(((shade > 0.35) & between).astype(np.uint8))[0] - 1
+    return bool(specks > 2 * cells or np.median(mottle) > 0.015)
