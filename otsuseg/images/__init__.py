@@ -1,7 +1,7 @@
 """Find, read and write pictures: the only place where bytes become pixels."""
 
 from otsuseg.images.find import OUTPUT_MARKER, find_images
-from otsuseg.images.read import decode_image, is_gray, read_image, read_mask
+from otsuseg.images.read import decode_image, is_gray, read_file, read_image, read_mask
 from otsuseg.images.types import Image, Mask
 from otsuseg.images.write import encode_jpeg, encode_png, write_png
 
@@ -14,6 +14,7 @@ __all__ = [
     "encode_png",
     "find_images",
     "is_gray",
+    "read_file",
     "read_image",
     "read_mask",
     "write_png",

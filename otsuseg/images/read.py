@@ -34,7 +34,7 @@ def read_image(path: Path) -> Image:
 
     ``ImageError`` gives the cause alone: callers know which file they asked for.
     """
-    return decode_image(_read_bytes(path))
+    return decode_image(read_file(path))
 
 
 def decode_image(data: bytes) -> Image:
@@ -49,7 +49,7 @@ def decode_image(data: bytes) -> Image:
 
 def read_mask(path: Path) -> Mask:
     """True where a mask picture is neither zero, black nor transparent."""
-    data = _read_bytes(path)
+    data = read_file(path)
     with _decoding():
         picture = _open(data)
         mask = _to_rgb(_pixels(picture, data)).any(axis=2)
@@ -71,7 +71,8 @@ def _colour_range(image: Image) -> float:
     return max(cv2.norm(red, green, cv2.NORM_INF), cv2.norm(blue, green, cv2.NORM_INF))
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_file(path: Path) -> bytes:
+    """A picture file's content, for ``decode_image``."""
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):

@@ -9,7 +9,7 @@ class Input:
     """How a picture becomes the network's input."""
 
     size: int = 48
-    interpolation: Literal["area", "linear", "lanczos", "nearest"] = "area"
+    interpolation: Literal["area", "linear", "cubic", "lanczos", "nearest"] = "area"
     segmentation: Literal["none", "stain", "global"] = "none"
     normalization: Literal["none", "stain", "cell"] = "none"
     """``stain`` maps colours to a fixed reference; ``cell`` divides by the cell's own colour."""
@@ -23,6 +23,8 @@ class Network:
     """One convolution block for each number, in ``cnn12``, ``compact`` and ``hybrid``."""
     kernel: int = 3
     batch_norm: bool = True
+    pool_first: bool = False
+    """Pool before batch normalisation, which then has a quarter of the work."""
     padding: Literal["same", "valid"] = "valid"
     head: tuple[int, ...] = (128,)
     """Widths of the dense layers before the dropout and the output layer."""
@@ -34,6 +36,9 @@ class Network:
     frozen: str = "all"
     """``all``, ``none`` or the name of the backbone's last frozen layer."""
     pooling: Literal["average", "flatten"] = "average"
+    mean: tuple[float, ...] = ()
+    std: tuple[float, ...] = ()
+    """RGB input scaling on a scale of 0 to 1; empty means what the weights expect."""
     cached_views: int = 0
     """Run a frozen backbone once on this many fixed views of each image; 0 turns that off."""
 
@@ -52,12 +57,18 @@ class Augmentation:
     """Scale from 1 - zoom to 1 + zoom."""
     shear: float = 0
     """Degrees either way."""
+    perspective: float = 0
+    """How far each corner moves, as a fraction of the side."""
     brightness: float = 0
     contrast: float = 0
     saturation: float = 0
     """These three multiply by 1 - x to 1 + x."""
     hue: float = 0
     """Degrees either way."""
+    channel_shuffle: float = 0
+    """Chance that the colour channels change places."""
+    outline: float = 0
+    """Chance of a badly cut cell: a strip of background or of a neighbour, or a missing part."""
     blur: float = 0
     """Gaussian sigma in input pixels."""
     sharpen: float = 0
@@ -86,14 +97,16 @@ class Recipe:
     batch_size: int = 64
     optimizer: Literal["adam", "adamw", "sgd", "rmsprop"] = "adam"
     learning_rate: float = 0.001
-    schedule: Literal["constant", "cosine", "one-cycle"] = "one-cycle"
+    schedule: Literal["constant", "cosine", "one-cycle", "step"] = "one-cycle"
+    """``learning_rate`` is the peak. ``step`` divides it by ten every seven epochs."""
+    epsilon: float = 1e-7
     weight_decay: float = 0
     momentum: float = 0
     """For ``sgd`` and ``rmsprop``."""
     label_smoothing: float = 0
     monitor: Literal["val_loss", "val_accuracy"] = "val_loss"
     patience: int = 8
-    """Epochs without a better ``monitor`` before stopping; 0 runs every epoch and keeps the last."""
+    """Epochs without a better ``monitor`` before stopping; 0 runs all and keeps the last."""
     calibrate: bool = False
     """Fit a temperature for the probabilities on the validation images."""
     input: Input = field(default_factory=Input)

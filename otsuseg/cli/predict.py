@@ -1,0 +1,71 @@
+import io
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from otsuseg.cli.common import EXISTING, PATH, finish, jobs_option, json_option
+from otsuseg.cli.model_options import ensemble_options
+
+
+@click.command("predict")
+@click.argument("paths", type=EXISTING, nargs=-1, required=True)
+@ensemble_options
+@click.option("--csv", "table", type=PATH, help="Write the table here, not to standard output.")
+@jobs_option
+@json_option
+def command(paths: tuple[Path, ...], table: Path | None, as_json: bool, **options: Any) -> None:
+    """Classify pictures of single cells.
+
+    For photos of whole fields, use `otsuseg count`.
+
+    \b
+    Example:
+      otsuseg predict cells/ --csv verdicts.csv
+    """
+    from otsuseg.workflows.predict import predict
+    from otsuseg.workflows.progress import log
+
+    if table and table.exists() and table.suffix.lower() not in (".csv", ".txt"):
+        raise click.BadParameter(f"{table} exists and is not a CSV file", param_hint="--csv")
+    verdicts = predict(paths, **options)
+    header = ["file", "label", *(f"p_{name}" for name in verdicts.classes), "status"]
+    counts: Counter[str | None] = Counter()
+    records: list[dict[str, object]] = []
+    with _rows(table, header, records if as_json else None) as write_row:
+        for verdict in verdicts:
+            rounded = [round(p, 6) for p in verdict.probabilities] or [None] * len(verdicts.classes)
+            write_row([verdict.file, verdict.label, *rounded, verdict.status])
+            counts[verdict.label] += 1
+            if verdict.label is None:
+                log.warning("%s: %s", verdict.file, verdict.status)
+    labels = {name: counts[name] for name in verdicts.classes}
+    totals = [*labels.items(), ("without a verdict", counts[None])]
+    log.info(", ".join(f"{count:,} {name}" for name, count in totals))
+    summary = {"images": counts.total(), "labels": labels, "failed": counts[None]}
+    summary |= {"csv": table} if table else {"predictions": records}
+    finish(summary, "", as_json=as_json, failed=counts[None])
+
+
+@contextmanager
+def _rows(
+    table: Path | None, header: list[str], records: list[dict[str, object]] | None
+) -> Iterator[Callable[[Sequence[object]], None]]:
+    from otsuseg.files.tables import csv_writer, row_writer
+
+    if table:
+        with csv_writer(table, header) as write_row:
+            yield write_row
+    elif records is not None:
+        yield lambda row: records.append(dict(zip(header, row, strict=True)))
+    else:
+        stream: Any = sys.stdout
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        write_row = row_writer(stream)
+        write_row(header)
+        yield write_row

@@ -1,0 +1,127 @@
+"""Labelled pictures, from class folders or from a CSV file."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from otsuseg.datasets.classes import class_key, meaning
+from otsuseg.errors import OtsusegError
+from otsuseg.files import read_table
+from otsuseg.images import find_images
+
+COLUMN_ALIASES = {
+    **dict.fromkeys(("filename", "file_name", "path", "filepath", "image"), "file"),
+    **dict.fromkeys(("class", "category"), "label"),
+    **dict.fromkeys(("patient_id", "group", "sample"), "patient"),
+    "split": "subset",
+}
+_SUBSETS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    name: str
+    """The path from the data set's root, with forward slashes."""
+    label: str
+    patient: str | None = None
+    subset: str | None = None
+    """``train``, ``validation`` or ``test``, where the data comes with its own split."""
+    digest: str = ""
+    """Of the pixels, once they have been read."""
+
+    @property
+    def group(self) -> str:
+        return self.patient or self.name
+
+
+@dataclass(frozen=True)
+class Dataset:
+    root: Path
+    samples: tuple[Sample, ...]
+    notes: tuple[str, ...] = ()
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(sorted({sample.label for sample in self.samples}))
+
+
+def read_dataset(source: Path) -> Dataset:
+    """From a folder of class folders, or a CSV with ``file,label`` and maybe ``patient,subset``."""
+    dataset = _from_table(source) if source.is_file() else _from_folders(source)
+    if not dataset.samples:
+        raise OtsusegError(
+            f"{source}: no labelled pictures; expected a folder for each class, "
+            "such as Parasitized/ and Uninfected/, or a CSV file with file and label columns"
+        )
+    return dataset
+
+
+class _Spellings(dict[str, str]):
+    """The first spelling of each class stands for the others."""
+
+    def __missing__(self, label: str) -> str:
+        same = (known for known in self.values() if class_key(known) == class_key(label))
+        return self.setdefault(label, next(same, label))
+
+
+def _from_table(path: Path) -> Dataset:
+    samples, spellings = [], _Spellings()
+    for row in read_table(path, ["file", "label"], aliases=COLUMN_ALIASES):
+        if not row["file"] or not row["label"]:
+            raise OtsusegError(f"{path}: the row {list(row.values())} lacks a file or a label")
+        subset = row.get("subset", "").casefold()
+        if subset == "unused":
+            continue
+        if subset and subset not in _SUBSETS:
+            raise OtsusegError(f"{path}: the subset {subset!r} is not train, validation or test")
+        name, label = row["file"].replace("\\", "/"), spellings[row["label"]]
+        samples.append(Sample(name, label, row.get("patient") or None, _SUBSETS.get(subset)))
+    return Dataset(path.parent, tuple(sorted(samples, key=lambda sample: sample.name)))
+
+
+def _from_folders(root: Path) -> Dataset:
+    start = len(root.parts)
+    paths = [path.parts[start:] for path in find_images(root)]
+    children: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    folders = dict.fromkeys(parts[:-1] for parts in paths)
+    for folder in folders:
+        for depth in range(len(folder)):
+            children[folder[:depth]].add(folder[depth])
+    spellings = _Spellings()
+    placed = {folder: _label_and_subset(folder, children) for folder in folders}
+    samples, loose = [], []
+    for parts in paths:
+        label, subset = placed[parts[:-1]]
+        if label is None:
+            loose.append(os.path.join(*parts))
+        else:
+            samples.append(Sample("/".join(parts), spellings[label], subset=subset))
+    notes = [f"Left out, as in no class folder: {few(loose)}."] if loose else []
+    return Dataset(root, tuple(samples), tuple(notes))
+
+
+def _label_and_subset(
+    folder: Sequence[str], children: dict[tuple[str, ...], set[str]]
+) -> tuple[str | None, str | None]:
+    """The class is the first folder on the way that does not merely hold classes."""
+    subset = next((_SUBSETS[p.casefold()] for p in folder if p.casefold() in _SUBSETS), None)
+    for depth, name in enumerate(folder):
+        siblings = children[tuple(folder[:depth])] - {name}
+        inner = children.get(tuple(folder[: depth + 1]), set())
+        holds_classes = inner and (not siblings or inner & siblings or any(map(meaning, inner)))
+        if meaning(name) or not (name.casefold() in _SUBSETS or holds_classes):
+            return name, subset
+    return None, subset
+
+
+def few(names: Iterable[str], *, shown: int = 5) -> str:
+    """The first names, and how many more there are."""
+    names = list(names)
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more

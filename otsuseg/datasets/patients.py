@@ -1,0 +1,90 @@
+"""Whose cell is this? From a CSV file, a pattern, or names that say so."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from otsuseg.datasets.labelled import COLUMN_ALIASES, Dataset, few
+from otsuseg.errors import OtsusegError, UsageError
+from otsuseg.files import read_table, read_text
+
+_KNOWN_NAMES = (
+    # NIH: the P number is missing for healthy donors, and one patient has two microscopes.
+    re.compile(r"(C\d+).*_cell_\d+"),
+    # Drawn cells, and the crops that `count` exports.
+    re.compile(r"(.+?)__.+_\d+\."),
+)
+
+
+def assign_patients(
+    dataset: Dataset, *, table: Path | None = None, pattern: str | None = None
+) -> Dataset:
+    """Fill in each sample's patient.
+
+    A ``table`` or ``pattern`` must cover every file. Without them, patients come from the labels
+    file, from a ``patients.csv`` at the top of the folder, or from known names.
+    """
+    if table and pattern:
+        raise UsageError("give either --patients or --patient-pattern, not both")
+    if table or pattern:
+        lookup = _table_lookup(table) if table else _pattern_lookup(pattern or "")
+        patients = [lookup(sample.name) for sample in dataset.samples]
+        if missed := [s.name for s, p in zip(dataset.samples, patients, strict=True) if not p]:
+            raise OtsusegError(f"{table or pattern} gives no patient for {few(missed)}")
+    else:
+        beside = dataset.root / "patients.csv"
+        lookup = _table_lookup(beside) if beside.is_file() else lambda name: None
+        patients = [s.patient or lookup(s.name) or patient_in_name(s.name) for s in dataset.samples]
+    # "p01" and "P01" in one sheet are one person, and must not land on both sides.
+    spellings: dict[str, str] = {}
+    samples = (
+        replace(sample, patient=patient and spellings.setdefault(patient.casefold(), patient))
+        for sample, patient in zip(dataset.samples, patients, strict=True)
+    )
+    return replace(dataset, samples=tuple(samples))
+
+
+def patient_in_name(name: str) -> str | None:
+    file_name = name.rpartition("/")[2]
+    return next((found[1] for known in _KNOWN_NAMES if (found := known.match(file_name))), None)
+
+
+def read_groups(path: Path) -> set[str]:
+    """Patients from a CSV with a ``group`` or ``patient`` column, or from a list of one a line."""
+    text = read_text(path)
+    if re.search("[,;\t]", text):
+        return {row["patient"] for row in read_table(path, ["patient"], aliases=COLUMN_ALIASES)}
+    return {line.strip().strip('"') for line in text.splitlines()} - {""}
+
+
+def _pattern_lookup(pattern: str) -> Callable[[str], str | None]:
+    try:
+        compiled = re.compile(pattern)
+    except re.error as error:
+        raise UsageError(f"--patient-pattern is not a regular expression: {error}") from error
+
+    def lookup(name: str) -> str | None:
+        found = compiled.search(name.rpartition("/")[2]) or compiled.search(name)
+        return found[1 if compiled.groups else 0] if found else None
+
+    return lookup
+
+
+def _table_lookup(path: Path) -> Callable[[str], str | None]:
+    """By path, or else by stem: correcting a label moves a file, and segmenting renames it."""
+    patients: dict[str, set[str]] = defaultdict(set)
+    for row in read_table(path, ["file", "patient"], aliases=COLUMN_ALIASES):
+        name = PurePosixPath(row["file"].replace("\\", "/"))
+        for key in (f"/{name}", name.name, name.stem) if row["patient"] else ():
+            patients[key].add(row["patient"])
+
+    def lookup(name: str) -> str | None:
+        file = PurePosixPath(name)
+        found = patients.get(f"/{name}") or patients.get(file.name) or patients.get(file.stem)
+        if found and len({patient.casefold() for patient in found}) > 1:
+            raise OtsusegError(f"{path} gives several patients for {name}: {few(sorted(found))}")
+        return min(found) if found else None
+
+    return lookup

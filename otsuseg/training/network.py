@@ -1,0 +1,115 @@
+"""Fit a Keras network, calibrate it, and turn it into a run's files."""
+
+import logging
+import tempfile
+import time
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+from numpy.typing import NDArray
+
+from otsuseg.errors import OtsusegError, UsageError
+from otsuseg.networks import build_network, output_layer
+from otsuseg.runs.info import KERAS_FILE, ONNX_FILE
+from otsuseg.runs.session import Session
+from otsuseg.training.conversion import to_onnx
+from otsuseg.training.environment import gpu_name
+from otsuseg.training.epochs import log_loss, run_epochs
+from otsuseg.training.feed import CachedFeed, Feed
+from otsuseg.training.job import Fitted, Job, TrainingData
+from otsuseg.training.optimization import compile_model
+
+_CHECKED_IMAGES = 16
+
+
+def fit_network(job: Job, data: TrainingData, *, verbose: bool) -> Fitted:
+    model = _new_model(job, data)
+    network = job.recipe.network
+    cached = network.cached_views and isinstance(model.layers[-1], keras.Model)
+    if cached and network.frozen != "all":
+        raise UsageError("only a frozen backbone can be cached; set cached_views=0 to fine-tune")
+    if cached and verbose:
+        logging.getLogger("otsuseg").info("Running the backbone on each cached view.")
+    feed = (CachedFeed if cached else Feed)(model, job, data)
+    progress = run_epochs(feed, job, data, verbose=verbose)
+    if job.recipe.calibrate:
+        rows = job.split.validation
+        calibrate(model, feed.predict(rows), data.labels[rows])
+    files = partial(saved_files, model, data.images.read(job.split.validation[:_CHECKED_IMAGES]))
+    return Fitted(
+        feed.predict, files, progress.history, progress.best_epoch, model.count_params(), gpu_name()
+    )
+
+
+def seconds_per_epoch(job: Job, data: TrainingData) -> float:
+    """An estimate from a few batches."""
+    feed = Feed(_new_model(job, data), job, data)
+    compile_model(feed.trained, job.recipe, data, steps=feed.steps)
+    times = []
+    for batch in islice(cycle(feed.epoch(0)), 6):
+        start = time.perf_counter()
+        feed.trained.train_on_batch(*batch)
+        times.append(time.perf_counter() - start)
+    return float(np.median(times)) * feed.steps + times[0] / job.recipe.epochs
+
+
+def load_network(path: Path) -> keras.Model:
+    try:
+        return keras.saving.load_model(path, compile=False, safe_mode=True)
+    except Exception as error:  # Keras reports a bad archive in many ways.
+        raise OtsusegError(f"{path} does not load: {error}") from error
+
+
+def calibrate(model: keras.Model, probabilities: NDArray[Any], labels: NDArray[Any]) -> None:
+    """Temperature scaling, folded into the output layer so that every export carries it."""
+    logits = np.log(probabilities.astype(float).clip(1e-30))
+    scales = np.geomspace(1 / 3, 3, 81)
+    scaled = (np.exp(scale * logits) for scale in scales)
+    best = scales[np.argmin([log_loss(p / p.sum(axis=1, keepdims=True), labels) for p in scaled])]
+    layer = output_layer(model)
+    layer.set_weights([best * weights for weights in layer.get_weights()])
+
+
+def saved_files(model: keras.Model, images: NDArray[Any]) -> dict[str, bytes]:
+    """The Keras and ONNX files, once they are seen to agree on ``images``."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, KERAS_FILE)
+        # A copy in float32 and without the optimiser, whose state is twice the size of the weights.
+        copy = _with_precision(model, "float32")
+        copy.save(path)
+        archive = path.read_bytes()
+    graph = to_onnx(copy)
+    expected = keras.ops.convert_to_numpy(copy(images.astype(np.float32), training=False))
+    gap = np.abs(Session(graph, threads=0).probabilities(images) - expected).max()
+    if not gap < 0.01:
+        raise OtsusegError(f"the ONNX model differs from the Keras one by {gap:.3g}")
+    return {KERAS_FILE: archive, ONNX_FILE: graph}
+
+
+def _new_model(job: Job, data: TrainingData) -> keras.Model:
+    keras.utils.clear_session()
+    keras.utils.set_random_seed(job.recipe.seed)
+    model = load_network(data.start) if data.start else build_network(job.recipe, data.class_count)
+    return _with_precision(model, "mixed_float16") if gpu_name() else model
+
+
+def _with_precision(model: keras.Model, policy: str) -> keras.Model:
+    """An uncompiled copy that computes in ``policy``, but for its float32 output layer."""
+
+    def converted(config: Any) -> Any:
+        if isinstance(config, list | tuple):
+            return type(config)(map(converted, config))
+        if not isinstance(config, dict) or config.get("name") == "probabilities":
+            return config
+        if config.get("class_name") == "DTypePolicy":
+            return policy
+        return {key: converted(value) for key, value in config.items() if key != "compile_config"}
+
+    copy = keras.Model.from_config(converted(model.get_config()))
+    copy.set_weights(model.get_weights())
+    copy.dtype_policy = policy  # Keras scales the loss only if the model itself says float16.
+    return copy
