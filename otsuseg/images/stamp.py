@@ -6,6 +6,7 @@ is no separate journal for a crash to leave out of step.
 """
 
 import json
+import os
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,11 @@ class Stamp:
     height: int
     regions: int
     mask_pixels: int
+
+    @property
+    def origin(self) -> tuple[str, int, str, int]:
+        """All that decides the picture's pixels."""
+        return self.method, self.revision, self.source, self.source_checksum
 
 
 def add_stamp(png: bytes, stamp: Stamp) -> bytes:
@@ -53,6 +59,8 @@ def stamp_in(data: bytes) -> Stamp | None:
 
 def read_stamp(path: Path) -> Stamp | None:
     """Return the stamp of the file at `path`; None if it has none or cannot be read."""
+    if not os.path.isfile(path):  # Opening a pipe would wait for ever.
+        return None
     try:
         with open(path, "rb") as file:
             file.seek(max(0, file.seek(0, 2) - _TAIL_BYTES))

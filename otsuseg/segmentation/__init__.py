@@ -2,7 +2,13 @@
 
 from otsuseg.segmentation.edges import canny_edges, draw_contours, find_contours
 from otsuseg.segmentation.masking import apply_mask
-from otsuseg.segmentation.methods import METHODS, REVISION, parasite_mask, segment_image
+from otsuseg.segmentation.methods import (
+    METHODS,
+    REVISION,
+    method_histogram,
+    parasite_mask,
+    segment_image,
+)
 from otsuseg.segmentation.otsu import grayscale, histogram, otsu_threshold
 
 __all__ = [
@@ -14,6 +20,7 @@ __all__ = [
     "find_contours",
     "grayscale",
     "histogram",
+    "method_histogram",
     "otsu_threshold",
     "parasite_mask",
     "segment_image",

@@ -3,9 +3,9 @@
 import numpy as np
 
 from otsuseg.segmentation.masking import apply_mask
-from otsuseg.segmentation.otsu import grayscale, otsu_threshold
+from otsuseg.segmentation.otsu import grayscale, histogram, otsu_threshold
 from otsuseg.segmentation.scene import is_cut_out, lit_region
-from otsuseg.segmentation.stain import stain_mask
+from otsuseg.segmentation.stain import stain_histogram, stain_mask
 
 METHODS = ("stain", "global")
 
@@ -25,6 +25,14 @@ def parasite_mask(image: np.ndarray, *, method: str = "stain") -> np.ndarray:
 def segment_image(image: np.ndarray, *, method: str = "stain") -> np.ndarray:
     """Return the segmented image, RGB `uint8` (H, W, 3): the pixels that `segment` writes."""
     return apply_mask(image, parasite_mask(image, method=method))
+
+
+def method_histogram(image: np.ndarray, *, method: str = "stain") -> tuple[np.ndarray, int]:
+    """Return the 256 counts of stain contrast or of grey, and the method's threshold on them."""
+    if method == "stain":
+        return stain_histogram(image)
+    gray = grayscale(image)
+    return histogram(gray), otsu_threshold(gray)
 
 
 def _global_mask(image: np.ndarray) -> np.ndarray:

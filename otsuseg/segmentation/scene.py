@@ -56,8 +56,8 @@ def cell_radius(image: np.ndarray) -> float:
 def _shows_many_cells(image: np.ndarray) -> bool:
     cells, lit, _ = _survey(image)
     # Parasites in one enlarged cell are small dark bodies too, but they cover little of it.
-    area = np.count_nonzero(lit)
-    return np.count_nonzero(cells) > 0.15 * area and area > (_FIELD_MIN_RADII * _radius(cells)) ** 2
+    area, covered = int(lit.sum()), int(cells.sum())
+    return covered > 0.15 * area and area > (_FIELD_MIN_RADII * _radius(cells)) ** 2
 
 
 def _survey(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:

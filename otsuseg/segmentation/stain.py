@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from otsuseg.segmentation.contrast import contrast_on_black, contrast_on_glass
-from otsuseg.segmentation.otsu import otsu_threshold
+from otsuseg.segmentation.otsu import histogram, otsu_threshold
 from otsuseg.segmentation.scene import cell_radius, is_cut_out, lit_region, shrink
 
 _CELL_RADIUS = 28
@@ -30,17 +30,7 @@ _REACH = _NEAR.shape[0] // 2 + _GROW.shape[0] // 2 + 1
 def stain_mask(image: np.ndarray) -> np.ndarray:
     """Return the stained bodies of an RGB `uint8` (H, W, 3) image as a bool (H, W) mask."""
     mask = np.zeros(image.shape[:2], bool)
-    factor = max(1, round(min(mask.shape) / _CUT_OUT_SIDE))
-    small = shrink(image, factor)
-    lit = lit_region(small)
-    if is_cut_out(image, lit):
-        contrast, rim = contrast_on_black(small, lit), 1.0
-    else:
-        factor = _factor_on_glass(image)
-        small = shrink(image, factor)
-        lit = lit_region(small)
-        contrast, rim = contrast_on_glass(small, lit), _RIM_ON_GLASS
-
+    contrast, lit, factor, rim = _measure(image)
     seeds = (contrast > 1).view(np.uint8)
     if cv2.countNonZero(seeds) < _SEED_PIXELS:
         return mask
@@ -51,6 +41,34 @@ def stain_mask(image: np.ndarray) -> np.ndarray:
     enlarged = cv2.resize(bodies, None, fx=factor, fy=factor) > 127
     mask[top * factor :, left * factor :][: enlarged.shape[0], : enlarged.shape[1]] = enlarged
     return mask
+
+
+def stain_histogram(image: np.ndarray) -> tuple[np.ndarray, int]:
+    """Return the counts of 256 levels of stain contrast, and the lowest level taken as stain."""
+    contrast, lit, _, rim = _measure(image)
+    levels = cv2.convertScaleAbs(contrast, alpha=_FLOOR_LEVEL)
+    seeds = (contrast > 1).view(np.uint8)
+    counts = histogram(levels, region=lit)
+    if cv2.countNonZero(seeds) < _SEED_PIXELS:
+        return counts, _FLOOR_LEVEL
+    return counts, _threshold(levels, cv2.dilate(seeds, _NEAR).view(bool), rim)
+
+
+def _measure(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, int, float]:
+    """Return contrast and lit region in working pixels, the shrink factor, and the rim's share."""
+    factor = max(1, round(min(image.shape[:2]) / _CUT_OUT_SIDE))
+    small = shrink(image, factor)
+    lit = lit_region(small)
+    if is_cut_out(image, lit):
+        return contrast_on_black(small, lit), lit, factor, 1.0
+    factor = _factor_on_glass(image)
+    small = shrink(image, factor)
+    lit = lit_region(small)
+    return contrast_on_glass(small, lit), lit, factor, _RIM_ON_GLASS
+
+
+def _threshold(levels: np.ndarray, near: np.ndarray, rim: float) -> int:
+    return min(_FLOOR_LEVEL, int(rim * otsu_threshold(levels, region=near)) + 1)
 
 
 def _factor_on_glass(image: np.ndarray) -> int:
@@ -66,7 +84,7 @@ def _grow_bodies(contrast: np.ndarray, seeds: np.ndarray, rim: float) -> np.ndar
     """Extend the seeds to whole, filled bodies: `uint8` (H, W), 0 or 255."""
     near = cv2.dilate(seeds, _NEAR).view(bool)
     levels = cv2.convertScaleAbs(contrast, alpha=_FLOOR_LEVEL)
-    threshold = min(_FLOOR_LEVEL, int(rim * otsu_threshold(levels, region=near)) + 1)
+    threshold = _threshold(levels, near, rim)
     count, labels = cv2.connectedComponents(((levels >= threshold) & near).view(np.uint8))
     seeded = np.bincount(labels[seeds.view(bool)], minlength=count) >= _SEED_PIXELS
     bodies = cv2.dilate((seeded * np.uint8(255)).take(labels), _GROW)

@@ -1,0 +1,62 @@
+"""``otsuseg validate``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from otsuseg.cli.common import EXISTING, PATH, finish, jobs_option, json_option
+from otsuseg.cli.segment import method_option
+
+
+@click.command("validate")
+@click.option(
+    "--masks", metavar="DIR", type=EXISTING, required=True, help="LabelMe files or PNG masks."
+)
+@click.option(
+    "--images", metavar="DIR", type=EXISTING, help="The images, unless the LabelMe files tell."
+)
+@method_option
+@click.option(
+    "--label",
+    "labels",
+    metavar="NAME",
+    multiple=True,
+    help="A LabelMe label that means parasite; repeat it for several.",
+)
+@click.option(
+    "--out",
+    metavar="DIR",
+    type=PATH,
+    default="validation",
+    show_default=True,
+    help="Gets validation.csv and worst-cases.png.",
+)
+@jobs_option
+@json_option
+def command(out: Path, as_json: bool, **options: Any) -> None:
+    """Score the segmentation against reference masks.
+
+    Gives Dice and IoU for each image, and their means with 95% intervals.
+
+    \b
+    Example:
+      otsuseg validate --masks annotations/
+    """
+    from otsuseg.workflows.validate import PICTURE, TABLE, validate
+
+    result = validate(out=out, **options)
+    scope = f", labels: {', '.join(result.labels)}" if result.labels else ""
+    lines = [f"Images:    {result.images:,} (method: {result.method}{scope})"]
+    for title, mean, interval in (
+        ("Mean Dice:", result.mean_dice, result.dice_interval),
+        ("Mean IoU: ", result.mean_iou, result.iou_interval),
+    ):
+        spread = " (95% interval {:.3f} to {:.3f})".format(*interval) if interval else ""
+        lines.append(f"{title} {'none' if mean is None else f'{mean:.3f}'}{spread}")
+    if result.both_empty:
+        lines.append(f"Both masks empty: {result.both_empty:,}, left out of the means")
+    if result.errors:
+        lines.append(f"Not scored: {len(result.errors):,}")
+    lines.append(f"Wrote {out / TABLE} and {out / PICTURE}.")
+    finish(result.summary(), "\n".join(lines), as_json=as_json, failed=len(result.errors))

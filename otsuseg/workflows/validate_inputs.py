@@ -1,0 +1,109 @@
+"""Gather the references that `validate` is to score, and settle which labels are parasites."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from otsuseg.datasets.labelled import few
+from otsuseg.errors import OtsusegError, UsageError
+from otsuseg.images import find_images
+from otsuseg.labels import read_labelme
+from otsuseg.labels.labelme import plain_label
+from otsuseg.labels.references import (
+    MASK_SUFFIX,
+    ImageIndex,
+    Reference,
+    is_labelme,
+    pair_annotation,
+    pair_mask,
+)
+from otsuseg.workflows.progress import log
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The usable references, the cause for each other file, and how many files use each label."""
+
+    references: list[Reference] = field(default_factory=list)
+    errors: dict[Path, str] = field(default_factory=dict)
+    labels: Counter[str] = field(default_factory=Counter)
+
+
+def gather(masks: Path, images: Path | None) -> Inputs:
+    """Pair each LabelMe file and mask picture under `masks` with its image."""
+    pictures = [path for path in find_images(masks) if not is_labelme(path)]
+    annotations = list(_labelme_files(masks))
+    if not pictures and not annotations:
+        raise OtsusegError(f"no LabelMe files or mask pictures in {masks}")
+    if images is None and not annotations:
+        images = _images_beside(masks)
+    index = ImageIndex(images, exclude=[masks])
+    inputs = Inputs()
+    for path in [*annotations, *_masks_among(pictures, annotations, masks, images)]:
+        try:
+            if is_labelme(path):
+                annotation = read_labelme(path)
+                inputs.references.append(pair_annotation(annotation, index))
+                inputs.labels.update(annotation.labels)
+            else:
+                inputs.references.append(pair_mask(path, index))
+        except OtsusegError as error:
+            inputs.errors[path] = str(error)
+    if not inputs.references and not inputs.errors:
+        raise UsageError("masks that share a folder with their images need names like a_mask.png")
+    return inputs
+
+
+def choose_labels(found: Counter[str], chosen: Sequence[str]) -> tuple[str, ...]:
+    """Return the labels that count as parasite: those `chosen`, or the only one in use."""
+    listed = few((f"{label!r} in {files}" for label, files in found.most_common()), shown=30)
+    labels = tuple(sorted(set(map(plain_label, chosen))))
+    if not labels and len(found) > 1:
+        raise UsageError(
+            f"the files use several labels ({listed}); name those of parasites with --label"
+        )
+    if found and (unknown := [label for label in labels if label not in found]):
+        raise UsageError(f"no shape has the label {unknown[0]!r}; the files use {listed}")
+    return labels or tuple(found)
+
+
+def _labelme_files(masks: Path) -> Iterator[Path]:
+    if not masks.is_dir():
+        yield from filter(is_labelme, [masks])
+    for folder, subfolders, names in os.walk(masks):
+        subfolders[:] = sorted(
+            name for name in subfolders if not name.startswith((".", "__MACOSX"))
+        )
+        paths = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+        yield from filter(is_labelme, paths)
+
+
+def _images_beside(masks: Path) -> Path:
+    folder = masks.resolve() if masks.is_dir() else masks.resolve().parent
+    images = folder.parent / "images"
+    if not images.is_dir() or images == folder:
+        raise UsageError("mask pictures need --images, the folder of the pictures that they mark")
+    log.info("Taking the images from %s.", images)
+    return images
+
+
+def _masks_among(
+    pictures: list[Path], annotations: list[Path], masks: Path, images: Path | None
+) -> list[Path]:
+    """Leave out the images themselves, which LabelMe's users keep beside their annotations."""
+    annotated = {path.stem for path in annotations}
+    others = [path for path in pictures if not annotated & {path.stem, path.name}]
+    if images is None:
+        if others:
+            log.info("Passed over %d pictures that have no LabelMe file.", len(others))
+        return []
+    images = images.resolve()
+    if images in masks.resolve().parents:
+        return others
+    return [
+        path
+        for path in others
+        if not path.parent.resolve().is_relative_to(images) or MASK_SUFFIX.search(path.stem)
+    ]
