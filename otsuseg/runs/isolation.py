@@ -10,7 +10,6 @@ BLACK = 12
 
 _WORKING_SIDE = 96
 _MIN_DENSITY = 0.05
-_ROUND_ENOUGH = 0.93
 
 
 def is_on_black(image: Image) -> bool:
@@ -35,7 +34,7 @@ def isolate_cell(image: Image) -> Image:
     if cell is None:
         return image
     smooth = cv2.GaussianBlur(cell.astype(np.uint8) * 255, (0, 0), 1)
-    return cut_out(image, cv2.resize(smooth, (width, height)) > 110)
+    return cut_out(image, cv2.resize(smooth, (width, height)) > 150)
 
 
 def cut_out(image: Image, mask: Mask) -> Image:
@@ -64,14 +63,21 @@ def _central_cell(image: Image) -> Mask | None:
     if not np.isfinite(merit[y, x]) or depth[y, x] < 0.12 * min(depth.shape):
         return None
     piece = _piece_at(stained, y, x)
-    hull = cv2.convexHull(cv2.findNonZero(piece.astype(np.uint8)))
-    if piece.sum() > _ROUND_ENOUGH * cv2.contourArea(hull) and piece.sum() < 7 * depth[y, x] ** 2:
+    # Without a notch it is one cell, however long; a neighbour would leave a notch on each side.
+    if _deepest_notch(piece) < 0.2 * depth[y, x] and piece.sum() < 7 * depth[y, x] ** 2:
         return piece
     disc = np.hypot(ys - y, xs - x) < 1.2 * depth[y, x]
     # A parasite that the disc cuts through is kept whole.
     _, spots = cv2.connectedComponents((density > 2 * body).astype(np.uint8))
     parasites = np.isin(spots, spots[disc & (off_centre < 0.2 * _WORKING_SIDE)]) & (spots > 0)
     return _filled(piece & (disc | parasites))
+
+
+def _deepest_notch(piece: Mask) -> float:
+    hull = cv2.convexHull(cv2.findNonZero(piece.astype(np.uint8)))
+    convex = cv2.fillConvexPoly(np.zeros(piece.shape, np.uint8), hull, 1)
+    depth = cv2.distanceTransform(np.pad(convex, 1), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    return float(depth[~piece].max(initial=0))
 
 
 def _filled(mask: Mask) -> Mask:

@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from otsuseg.errors import UsageError
 from otsuseg.images import Image
+from otsuseg.inference import Classifier
 from otsuseg.smears.cells import Cell, Kind, crop_cell
 from otsuseg.smears.finding import find_cells
-
-if TYPE_CHECKING:
-    from otsuseg.inference import Classifier
 
 
 class Label(StrEnum):
@@ -74,7 +71,7 @@ class Field:
 
 
 def analyse_field(
-    image: Image, classifier: "Classifier", *, name: str = "field", diameter: float | None = None
+    image: Image, classifier: Classifier, *, name: str = "field", diameter: float | None = None
 ) -> Field:
     """Find and classify the cells of an upright (H, W, 3) RGB uint8 photo of a thin film."""
     if classifier.info.positive_class is None:

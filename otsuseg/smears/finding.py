@@ -11,11 +11,10 @@ from otsuseg.smears.lighting import measure_lighting, resized, stain_channels
 from otsuseg.smears.network import WORKING_DIAMETER, sight_objects
 from otsuseg.smears.outlines import DETAIL, clip_to_view, distinct, separate_outlines, snap_to_edges
 from otsuseg.smears.scale import SMALLEST_DIAMETER, estimate_diameter
+from otsuseg.smears.white_cells import is_white_cell
 
 # A cell with more of its outline on the edge of the view is not judged.
 _CUT = 0.2
-# Calling a parasite a white cell loses it, so the network must be sure.
-_SURELY_WHITE = 0.9
 
 
 def find_cells(image: Image, *, diameter: float | None = None) -> FoundCells:
@@ -48,24 +47,31 @@ def find_cells(image: Image, *, diameter: float | None = None) -> FoundCells:
     view = lighting.view_at(fine.shape[1::-1])
     seen, on_edge = clip_to_view(seen, view)
     outlines = separate_outlines(seen)
-    red = ~seen.is_debris & (seen.whiteness < _SURELY_WHITE)
+    whole = ~seen.is_debris & (on_edge <= _CUT)
+    typical = 2 * float(np.median(radii[whole])) if whole.any() else WORKING_DIAMETER
+    detailed = ((outlines + 0.5) * DETAIL - 0.5).astype(np.float32)
+
+    def kind(n: int) -> Kind:
+        if seen.is_debris[n]:
+            return Kind.DEBRIS
+        white = is_white_cell(density, lighting.cell_density, detailed[n], DETAIL * typical)
+        return Kind.WHITE_CELL if white else Kind.RED_CELL
 
     zoom = np.array(pixels.shape[1::-1]) / coarse.shape[1::-1]
     origin = np.array([left, top]) + (zoom - 1) / 2
     cells = tuple(
         Cell(
-            *(seen.centres[n] * zoom + origin).tolist(),
+            x=x,
+            y=y,
             radius=float(radii[n] * zoom.mean()),
-            kind=Kind.RED_CELL if red[n] else Kind.DEBRIS if seen.is_debris[n] else Kind.WHITE_CELL,
+            kind=kind(n),
             cut_by_edge=bool(on_edge[n] > _CUT),
             outline=(outlines[n] * zoom + origin).astype(np.float32),
         )
-        for n in range(len(outlines))
+        for n, (x, y) in enumerate((seen.centres * zoom + origin).tolist())
     )
-    whole = red & (on_edge <= _CUT)
-    reason = quality.film_refusal(seen.only(whole), outlines[~seen.is_debris], shade, view)
-    typical = 2 * np.median(radii[whole]) * zoom.mean() if whole.any() else diameter
-    return FoundCells(float(typical), cells, reason)
+    reason = quality.film_refusal(seen.only(whole), detailed[~seen.is_debris], shade, view)
+    return FoundCells(float(typical * zoom.mean()), cells, reason)
 
 
 def check_diameter(diameter: float | None) -> None:

@@ -54,7 +54,7 @@ def snap_to_edges(seen: Sightings, shade: Floats) -> Sightings:
 
 
 def clip_to_view(seen: Sightings, view: NDArray[np.uint8]) -> tuple[Sightings, Floats]:
-    """End the snapped outlines at the edge of the view, and give the share of each that is on it."""
+    """End snapped outlines at the view's edge, and give the share of each that lies on it."""
     steps = np.arange(1, 23) / 20
     visible = _sample(view, seen, seen.rays[..., None] * steps, border=cv2.BORDER_CONSTANT) > 127
     reached = np.maximum(visible.cumprod(axis=2).sum(axis=2), 1) / 20
@@ -113,7 +113,7 @@ def _sample(
 
 
 def _smoothest_path(merit: NDArray) -> NDArray:
-    """Choose one of K stretches at each corner of (N, corners, K), for most merit and least bend."""
+    """Choose a stretch at each corner of (N, corners, K), for most merit and least bend."""
     lead = _CORNERS // 6  # Running past both ends closes the loop.
     order = np.arange(-lead, _CORNERS + lead) % _CORNERS
     choices = np.arange(merit.shape[2])

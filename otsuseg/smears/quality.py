@@ -4,9 +4,10 @@ import cv2
 import numpy as np
 
 from otsuseg.images import Image, is_gray
+from otsuseg.inference import screening
 from otsuseg.smears.lighting import Floats
 from otsuseg.smears.network import Sightings
-from otsuseg.smears.outlines import DETAIL, edge_widths
+from otsuseg.smears.outlines import edge_widths
 
 BLANK = "blank: nothing stained is in view"
 GREY = "a grey picture: parasites are told by their colour"
@@ -17,7 +18,7 @@ ONE_CELL = "too few red cells for a field; for single cells, use `otsuseg predic
 FAINTEST_CELL = 0.04
 """The least optical density of a stained cell. Below it there is only noise and uneven light."""
 
-_SMALLEST_SIDE = 64
+_SMALLEST_SIDE, _LARGEST_CROP = 64, 400
 _MOST_DIAMETERS_SQUARED = 10_000
 _FEWEST_CELLS = 3
 # The share of the stain that lies in cells, and the network's confidence in the clearer cells.
@@ -34,7 +35,9 @@ def picture_refusal(image: Image) -> str | None:
     step = max(1, min(image.shape[:2]) // 200)
     if cv2.meanStdDev(image[::step, ::step])[1].max() < 1:
         return BLANK
-    return GREY if is_gray(image) else None
+    if is_gray(image):
+        return GREY
+    return ONE_CELL if max(image.shape) <= _LARGEST_CROP and not screening.refusal(image) else None
 
 
 def size_refusal(pixels: Image, diameter: float) -> str | None:
@@ -49,10 +52,10 @@ def film_refusal(whole: Sightings, outlines: Floats, shade: Floats, view: Image)
     if len(whole.scores) < _FEWEST_CELLS:
         return NO_RED_CELLS
     covered = np.zeros(shade.shape, np.uint8)
-    for outline in np.round((outlines + 0.5) * DETAIL - 0.5).astype(np.int32):
+    for outline in np.round(outlines).astype(np.int32):
         cv2.fillPoly(covered, [outline], 1)
     stained = shade > 0.5
-    explained = np.count_nonzero(stained & (covered > 0)) / max(np.count_nonzero(stained), 1)
+    explained = covered[stained].mean() if stained.any() else 0
     if explained < _LEAST_EXPLAINED or np.percentile(whole.scores, 70) < _LEAST_CONFIDENCE:
         return NO_RED_CELLS
     if _is_thick_film(covered, shade, view, cells=len(outlines)):

@@ -82,8 +82,7 @@ def count(
     folders = {name: Path(plain if len(groups) > 1 else "") for name, plain in names.items()}
     _check_outputs(Path(out) if out else None, Path(crops) if crops else None, folders.values())
     classifier = load_classifier(Path(model) if model else None)
-    model_name = Path(model).resolve().name if model else "built-in"
-    errors = classifier.info.errors
+    model_name, errors = classifier.name, classifier.info.errors
 
     with ExitStack() as stack:
         stage = stack.enter_context(staged(Path(out))) if out else None

@@ -1,0 +1,25 @@
+"""A classifier for drawn cells, so that tests of counting do not depend on a trained model."""
+
+from types import SimpleNamespace
+
+import numpy as np
+
+from otsuseg.runs.info import ErrorCounts
+
+
+class StainRule:
+    """Calls a cell infected when part of it is far darker in green than the rest."""
+
+    name = "stain-rule"
+    info = SimpleNamespace(
+        classes=("Parasitized", "Uninfected"),
+        positive_class="Parasitized",
+        threshold=0.5,
+        errors=ErrorCounts(false_positives=50, negatives=10_000, true_positives=95, positives=100),
+    )
+
+    def positive_probability(self, crops):
+        greens = [crop[crop.any(axis=2), 1] for crop in crops]
+        return (
+            np.array([1 - np.percentile(green, 0.5) / np.median(green) for green in greens]) ** 0.5
+        )
