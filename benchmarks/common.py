@@ -27,6 +27,21 @@ def held_out_groups(name: str) -> set[str]:
     return {row["group"] for row in rows if row["set"] == name}
 
 
+def disputed_cells() -> set[str]:
+    return {row["file"] for row in read_table(data_folder() / "nih-disputed.csv", ["file"])}
+
+
+def link_cells(folder: Path, count: int | None = None, *, copies: int = 1) -> Path:
+    """Class folders of links to ``count`` NIH cells, spread evenly over the patients."""
+    files = sorted((data_folder() / "nih-cells").glob("*/*.png"))
+    for file in files[:: len(files) // count][:count] if count else files:
+        (folder / file.parent.name).mkdir(parents=True, exist_ok=True)
+        for copy in range(copies):
+            name = file.with_stem(f"{file.stem}-{copy}").name if copy else file.name
+            (folder / file.parent.name / name).symlink_to(file)
+    return folder
+
+
 @dataclass(frozen=True)
 class Timing:
     seconds: float
@@ -34,7 +49,7 @@ class Timing:
     """Peak resident memory of the process and its children together."""
 
 
-def timed(*command: object) -> Timing:
+def timed(*command: object, accept: tuple[int, ...] = (0,)) -> Timing:
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
     sampled = 0.0
@@ -45,6 +60,6 @@ def timed(*command: object) -> Timing:
                 peak = max(peak, sum(member.memory_info().rss for member in family))
             sampled = time.perf_counter()
         time.sleep(0.005)
-    if process.returncode:
+    if process.returncode not in accept:
         sys.exit(f"{' '.join(map(str, command))} failed with status {process.returncode}")
     return Timing(time.perf_counter() - start, peak / 2**20)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from tiny import TINY
 
 from otsuseg.cli import main
 from otsuseg.datasets.drawn import write_drawn_cells
@@ -31,3 +32,12 @@ def drawn_cells(tmp_path_factory):
 def cli():
     """Run a command in this process; the result has exit_code, stdout and stderr."""
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="session")
+def trained_run(drawn_cells, tmp_path_factory):
+    """A small cnn12 run on segmented drawn cells. Tests must not change it."""
+    import otsuseg
+
+    out = tmp_path_factory.mktemp("trained") / "run"
+    return otsuseg.train(drawn_cells, segmented=True, epochs=4, out=out, **TINY).folder

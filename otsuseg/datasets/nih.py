@@ -1,4 +1,4 @@
-"""The NIH malaria cell set (Rajaraman et al. 2018), courtesy of the U.S. National Library of Medicine."""
+"""The NIH cell set (Rajaraman et al. 2018), courtesy of the U.S. National Library of Medicine."""
 
 import shutil
 import zipfile

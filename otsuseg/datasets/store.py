@@ -1,4 +1,4 @@
-"""Prepared pictures in one flat file, so that a data set is decoded once and need not fit in memory."""
+"""Prepared pictures in one flat file: a data set is decoded once and need not fit in memory."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

@@ -1,5 +1,6 @@
 """A saved model that takes pictures."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from otsuseg.errors import ImageError, OtsusegError, UsageError
 from otsuseg.images import Image, is_gray
 from otsuseg.inference.screening import refusal
-from otsuseg.runs.info import ONNX_FILE, RunInfo, read_info
+from otsuseg.runs.info import ONNX_FILE, RunInfo, info_from_dict, read_info
 from otsuseg.runs.prepare import prepare_image
 from otsuseg.runs.session import Session
 
@@ -52,7 +53,7 @@ class Classifier:
 
 
 def model_folder(model: str | Path | None) -> Path:
-    """A run's folder. ``None`` means the built-in model, as does ``compact`` if no folder has that name."""
+    """``None`` means the built-in model, as does ``compact`` unless a folder has that name."""
     if model is None or (str(model) == "compact" and not Path(model).exists()):
         return BUILT_IN
     if not Path(model).exists():
@@ -61,10 +62,14 @@ def model_folder(model: str | Path | None) -> Path:
 
 
 def load_classifier(model: str | Path | None = None, *, threads: int = 1) -> Classifier:
-    folder = model_folder(model)
-    info = read_info(folder)
+    """From a run's folder, or from an ONNX file that ``export`` wrote."""
+    path = model_folder(model)
+    info = read_info(path) if path.is_dir() else None
     try:
-        session = Session((folder / ONNX_FILE).read_bytes(), threads=threads)
-    except (OSError, OtsusegError) as error:
-        raise OtsusegError(f"{folder} is damaged: {error}") from error
-    return Classifier(folder.resolve().name, info, session)
+        session = Session((path / ONNX_FILE if info else path).read_bytes(), threads=threads)
+        stored = info or json.loads(session.runtime.get_modelmeta().custom_metadata_map["otsuseg"])
+    except (OSError, OtsusegError, ValueError) as error:
+        raise OtsusegError(f"{path} is damaged, or not a model: {error}") from error
+    except KeyError as error:
+        raise OtsusegError(f"{path} was not written by export; give the run's folder") from error
+    return Classifier(path.resolve().name, info or info_from_dict(stored, source=path), session)

@@ -25,6 +25,8 @@ class ErrorCounts:
 
 @dataclass(frozen=True)
 class RunInfo:
+    name: str
+    """Of its folder when it was trained."""
     classes: tuple[str, ...]
     positive_class: str | None
     threshold: float

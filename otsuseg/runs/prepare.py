@@ -1,5 +1,7 @@
 """The one path from a picture to a model's input, for training and prediction alike."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -10,10 +12,11 @@ from otsuseg.runs.recipe import Input, Recipe
 from otsuseg.segmentation import segment_image
 
 NEUTRAL = 128
-"""After ``cell`` normalisation, the value of the cell's own colour and of all that is outside it."""
+"""After ``cell`` normalisation, the value of the cell's own colour and of all around it."""
 
-_LEVELS_PER_DENSITY = 110
-_DENSITY = (_LEVELS_PER_DENSITY * np.log(np.arange(256) + 8)).astype(np.float32)
+_LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 12)
+_LEVELS_PER_DENSITY = 170
+_USUAL_SPREAD = 0.18  # Of the density within a cell, between its quartiles.
 _INTERPOLATIONS = {
     "linear": cv2.INTER_LINEAR,
     "cubic": cv2.INTER_CUBIC,
@@ -82,6 +85,10 @@ def _relative_to_cell(image: Image, settings: Input) -> Image:
     neutral = np.full_like(small, NEUTRAL)
     if not len(samples):
         return neutral
-    colour = np.sort(samples, axis=0, kind="stable")[len(samples) // 2]
-    table = (_DENSITY[:, None] - _DENSITY[colour] + (NEUTRAL + 0.5)).clip(0, 255).astype(np.uint8)
-    return cv2.copyTo(cv2.LUT(small, table[None]), inside, neutral)
+    count = len(samples)
+    ranked = np.sort(samples, axis=0, kind="stable")
+    low, middle, high = _LOG_LEVELS[ranked[[count // 4, count // 2, 3 * count // 4]]]
+    # Heavy stain and hard camera contrast are turned down; a faint cell's noise is not turned up.
+    gain = _LEVELS_PER_DENSITY / math.hypot(1, (high[1] - low[1]) / _USUAL_SPREAD)
+    table = (gain * (_LOG_LEVELS[:, None] - middle) + (NEUTRAL + 0.5)).clip(0, 255)
+    return cv2.copyTo(cv2.LUT(small, table.astype(np.uint8)[None]), inside, neutral)

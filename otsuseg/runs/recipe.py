@@ -67,8 +67,6 @@ class Augmentation:
     """Degrees either way."""
     channel_shuffle: float = 0
     """Chance that the colour channels change places."""
-    outline: float = 0
-    """Chance of a badly cut cell: a strip of background or of a neighbour, or a missing part."""
     blur: float = 0
     """Gaussian sigma in input pixels."""
     sharpen: float = 0

@@ -11,7 +11,7 @@ _WEIGHTS_AT_ONCE = 500_000
 
 
 def patient_weights(groups: NDArray[Any]) -> Iterator[NDArray[Any]]:
-    """Blocks of (resamples, cells): how often each cell's patient was drawn. Always seeded alike."""
+    """Blocks of (resamples, cells): how often each cell's patient was drawn. The seed is fixed."""
     patients, member_of = np.unique(groups, return_inverse=True)
     rng = np.random.default_rng(0)
     block = max(1, _WEIGHTS_AT_ONCE // len(groups))

@@ -30,8 +30,6 @@ def augment(batch: NDArray[Any], recipe: Recipe, rng: Generator) -> NDArray[Any]
     for index, (image, warp) in enumerate(
         zip(batch, _warps(len(batch), size, limits, rng), strict=True)
     ):
-        if limits.outline and rng.random() < limits.outline:
-            image = _miscut(image, fill, rng)
         if limits.perspective:
             warp = _perspective(size, limits.perspective, rng) @ warp
             image = cv2.warpPerspective(image, warp, (size, size), borderValue=(fill,) * 3)
@@ -80,20 +78,6 @@ def _recolour(image: Image, limits: Augmentation, pivot: float, rng: Generator) 
     colour = _GREY + saturation * (np.cos(hue) * (np.eye(3) - _GREY) + np.sin(hue) * _AROUND_GREY)
     offset = np.full((3, 1), (1 - contrast) * pivot)
     return cv2.transform(image, brightness * np.hstack([contrast * colour, offset]))
-
-
-def _miscut(image: Image, fill: int, rng: Generator) -> Image:
-    """Change what lies under a disc that reaches in from the rim."""
-    size = len(image)
-    angle, radius = rng.uniform(0, 2 * np.pi), size * rng.uniform(0.3, 0.7)
-    distance = radius + size * rng.uniform(0.25, 0.45)
-    centre = (size / 2 + distance * np.array([np.cos(angle), np.sin(angle)])).astype(int).tolist()
-    disc = cv2.circle(np.zeros((size, size), np.float32), centre, int(radius), 1, -1)
-    disc = cv2.GaussianBlur(disc, (5, 5), rng.uniform(0.5, 2))
-    disc[cv2.inRange(image, (fill,) * 3, (fill,) * 3) > 0] = 0
-    # Background lacks one cell's worth of stain, and an overlapping neighbour adds one.
-    stain = (rng.uniform(-35, 45) * rng.uniform((0.3, 0.9, 0.5), (1, 1.1, 1))).astype(np.float32)
-    return cv2.add(image, disc[..., None] * stain, dtype=cv2.CV_8U)
 
 
 def _elastic(image: Image, limit: float, fill: int, rng: Generator) -> Image:

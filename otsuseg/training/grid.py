@@ -52,7 +52,7 @@ def grid_settings(grid: str | Path | Mapping[str, Any] | None) -> list[dict[str,
 
 
 def search_rounds(trials: int, folds: int, *, halving: bool) -> list[Round]:
-    """Halving starts every trial short and on one fold, and gives each next round to the best quarter."""
+    """Halving starts every trial short and on one fold; only the best quarter goes on each time."""
     if not halving or trials <= 2:
         return [Round(trials, folds)]
     second = max(2, math.ceil(trials * _SURVIVING_SHARE))

@@ -1,5 +1,6 @@
-"""Get everything ready for fitting: the run folder, the decoded data, and what ancestors have seen."""
+"""Get ready for fitting: the run folder, the decoded data, and what ancestors have seen."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -38,7 +39,7 @@ class Experiment:
     loaded: Loaded
     classes: tuple[str, ...]
     positive_class: str | None
-    ancestors: dict[str, RunInfo]
+    ancestors: list[RunInfo]
     data: TrainingData
     splitter: Splitter
     test_groups: set[str] | None
@@ -66,10 +67,8 @@ def open_experiment(request: Request, *, suffix: str = "") -> Iterator[Experimen
     require("onnx", extra="train")
     test_groups = read_groups(Path(request.test_groups)) if request.test_groups else None
     folders = [model_folder(run) for run in (request.init, request.teacher) if run is not None]
-    ancestors = {folder.resolve().name: read_info(folder) for folder in folders}
-    if len(ancestors) < len(set(folders)):
-        ancestors = {str(folder): read_info(folder) for folder in folders}
-    name = f"{request.settings.get('model') or (recipe.name if request.recipe else recipe.network.model)}"
+    ancestors = [read_info(folder) for folder in folders]
+    name = re.sub(r"\W+", "-", recipe.name if request.recipe else recipe.network.model)
     name += "-segmented" * request.segmented + suffix
     with claim(
         Path(request.out) if request.out else None,
@@ -82,7 +81,7 @@ def open_experiment(request: Request, *, suffix: str = "") -> Iterator[Experimen
             table=Path(request.patients) if request.patients else None,
             pattern=request.patient_pattern,
         )
-        dataset, classes, positive = _with_classes(dataset, request, list(ancestors.values()))
+        dataset, classes, positive = _with_classes(dataset, request, ancestors)
         loaded = load(dataset, recipe, run.work / "images", jobs=request.jobs)
         samples = loaded.dataset.samples
         if absent := set(classes) - set(loaded.dataset.classes):
@@ -99,7 +98,7 @@ def open_experiment(request: Request, *, suffix: str = "") -> Iterator[Experimen
         labels = np.array([classes.index(sample.label) for sample in samples])
         data = TrainingData(loaded.images, labels, len(classes), identity, start, teacher)
         by_patient = recipe.split == "patient"
-        seen = seen_by(list(ancestors.values()), samples, by_patient=by_patient)
+        seen = seen_by(ancestors, samples, by_patient=by_patient)
         splitter = Splitter(samples, by_patient=by_patient, seed=recipe.seed, seen=seen)
         yield Experiment(
             request, recipe, run, loaded, classes, positive, ancestors, data, splitter, test_groups

@@ -95,7 +95,7 @@ def finish_run(
         run.staged,
         scored,
         metrics,
-        title=run.path.resolve().name,
+        title=info.name,
         root=experiment.loaded.dataset.root,
         history=fitted.history,
         recipe=job.recipe,
@@ -121,6 +121,7 @@ def _describe(
     patients = {sample.patient for sample in learned if sample.patient}
     images = {s.digest for s in learned if job.recipe.split == "image" or not s.patient}
     return RunInfo(
+        name=experiment.run.path.resolve().name,
         classes=experiment.classes,
         positive_class=experiment.positive_class,
         threshold=0.5,
@@ -132,9 +133,9 @@ def _describe(
         parameters=fitted.parameters,
         device=f"{fitted.gpu}, mixed precision" if fitted.gpu else "CPU",
         versions=library_versions(),
-        ancestors=tuple(older for name, a in ancestors.items() for older in (name, *a.ancestors)),
-        patients=tuple(sorted(patients.union(*(a.patients for a in ancestors.values())))),
-        images=tuple(sorted(images.union(*(a.images for a in ancestors.values())))),
+        ancestors=tuple(name for a in ancestors for name in (a.name, *a.ancestors)),
+        patients=tuple(sorted(patients.union(*(a.patients for a in ancestors)))),
+        images=tuple(sorted(images.union(*(a.images for a in ancestors)))),
     )
 
 

@@ -1,4 +1,4 @@
-"""Claim a run folder, keep resumable work in it, and publish the run so that it is whole or absent."""
+"""Claim a run folder, keep resumable work in it, and publish a run that is whole or absent."""
 
 import shutil
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class RunFolder:
         """Where the run's files are written before ``publish``."""
 
     def publish(self) -> None:
-        """``model.json`` marks a run as finished, so the old one goes first and the new one last."""
+        """``model.json`` marks a finished run, so the old one goes first and the new one last."""
         for name in (INFO_FILE, *_OPTIONAL_FILES):
             (self.path / name).unlink(missing_ok=True)
         for file in sorted(self.staged.iterdir(), key=lambda file: file.name == INFO_FILE):
@@ -33,7 +33,7 @@ class RunFolder:
 
 @contextmanager
 def claim(out: Path | None, *, name: str, request: str, overwrite: bool) -> Iterator[RunFolder]:
-    """Hold ``out``, or else the first free ``runs/NAME``. An interrupted ``request`` gets its own again."""
+    """Hold ``out``, or the first free ``runs/NAME``; an interrupted ``request`` gets its own."""
     if out:
         _check_usable(out, overwrite)
     numbered = (Path("runs", name if number == 1 else f"{name}-{number}") for number in count(1))

@@ -23,7 +23,7 @@ from otsuseg.workflows.results import Result
 def train(data: str | Path | None = None, *, folds: int | None = None, **options: Any) -> Result:
     """Train on class folders or a CSV file, or on drawn cells if there is no ``data``.
 
-    ``options`` are the fields of ``Request`` (``out``, ``segmented``, ``recipe``, ``init``, ...) and
+    ``options`` are the fields of ``Request`` (``out``, ``segmented``, ``init``, ...) and
     any recipe setting (``model``, ``epochs``, ``size``, ...). With ``folds``, the figures come from
     cross-validation and the saved model is then fitted on all of its patients.
 

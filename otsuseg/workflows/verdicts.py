@@ -38,7 +38,7 @@ class Judge:
     def verdicts(
         self, files: Iterable[Path], *, labelled: bool, jobs: int | None = None
     ) -> Iterator[Verdict]:
-        """``labelled`` pictures are known to be fit for the model, and get a digest instead of a screening."""
+        """``labelled`` pictures are known to suit the model, so they get a digest, not a screen."""
         work = partial(_judge, self._key, labelled)
         return map_chunks(work, map(str, files), jobs=jobs, chunk_size=96, local_chunks=6)
 

@@ -1,0 +1,52 @@
+import tomllib
+
+import cv2
+import numpy as np
+import pytest
+
+from otsuseg.datasets.drawn import draw_cell
+from otsuseg.errors import UsageError
+from otsuseg.runs.prepare import prepare_image
+from otsuseg.runs.recipe import Recipe
+from otsuseg.runs.settings import recipe_toml, with_settings
+from otsuseg.training.catalogue import load_recipe, recipe_names
+
+
+@pytest.mark.parametrize("name", recipe_names())
+def test_a_printed_recipe_reads_back_the_same(name):
+    recipe = load_recipe(name)
+    assert with_settings(Recipe(), tomllib.loads(recipe_toml(recipe))) == recipe
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"epoch": 3},
+        {"epochs": 0},
+        {"epochs": 1.5},
+        {"epochs": True},
+        {"dropout": "0,5"},
+        {"size": float("nan")},
+        {"schedule": "fast"},
+        {"filters": 3},
+        {"mean": [1]},
+    ],
+)
+def test_a_wrong_setting_is_named(settings):
+    with pytest.raises(UsageError, match=next(iter(settings))):
+        with_settings(Recipe(), settings)
+
+
+def test_the_papers_recipe_is_the_papers():
+    recipe = load_recipe("otsu-cnn")
+    assert (recipe.input.segmentation, recipe.input.size) == ("global", 224)
+    assert (recipe.epochs, recipe.patience, recipe.monitor) == (20, 3, "val_accuracy")
+    assert (recipe.network.filters, recipe.network.head) == ((32, 64), (128,))
+
+
+def test_cell_normalisation_cancels_lamp_colour_and_margins():
+    recipe, cell = load_recipe("compact"), draw_cell(0, infected=True).image
+    tinted = np.pad(cv2.transform(cell, np.diag([0.7, 0.9, 1.1])), ((30, 0), (5, 9), (0, 0)))
+    plain, changed = (prepare_image(image, recipe).astype(int) for image in (cell, tinted))
+    assert np.ptp(plain) > 80
+    assert np.abs(plain - changed).max() <= 8

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+
+from otsuseg.datasets.splits import Split
+from otsuseg.datasets.store import write_store
+from otsuseg.runs.settings import with_settings
+from otsuseg.training.catalogue import load_recipe
+from otsuseg.training.environment import start_keras
+from otsuseg.training.job import Job, TrainingData
+
+ROWS = np.arange(12)
+
+
+@pytest.fixture
+def data(tmp_path):
+    start_keras()
+    images = np.random.default_rng(0).integers(0, 256, (12, 32, 32, 3), np.uint8)
+    return TrainingData(write_store(tmp_path / "images", images), ROWS // 9, 2, "drawn")
+
+
+def job(**settings):
+    recipe = with_settings(load_recipe("hybrid"), {"size": 32, "batch_size": 32, **settings})
+    return Job(recipe, Split(ROWS, ROWS, ROWS))
+
+
+@pytest.mark.parametrize(
+    ("balance", "totals"), [("weights", [6, 6]), ("augmentation", [9, 9]), ("none", [9, 3])]
+)
+def test_classes_are_balanced(data, balance, totals):
+    from otsuseg.training.feed import Feed
+
+    ((_, targets, weights),) = Feed(None, job(balance=balance), data).epoch(1)
+    assert weights @ targets == pytest.approx(totals)
+
+
+def test_both_branches_see_the_same_few_views(data, monkeypatch):
+    import keras
+
+    from otsuseg import networks
+    from otsuseg.training.feed import CachedFeed
+
+    def corner_pixels(*_, **__):
+        layers = [keras.layers.Cropping2D(((8, 20), (8, 20))), keras.layers.Flatten()]
+        return keras.Sequential([keras.Input((32, 32, 3)), *layers], name="backbone")
+
+    monkeypatch.setattr(networks, "build_backbone", corner_pixels)
+    cached = job(cached_views=3)
+    model = networks.build_network(cached.recipe, 2)
+    feed, seen = CachedFeed(model, cached, data), set()
+    for epoch in range(6):
+        (((images, features), _, _),) = feed.epoch(epoch)
+        assert np.array_equal(features, images[:, 8:12, 8:12].reshape(12, -1))
+        seen.update(image.tobytes() for image in images)
+    assert len(seen) == 3 * 12
+    whole = model.predict_on_batch(data.images.read(ROWS).astype(np.float32))
+    assert feed.predict(ROWS) == pytest.approx(whole, abs=1e-5)

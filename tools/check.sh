@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Install what the checks need into .venv, then lint, type-check and test. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# The web app's test drives Chromium, and skips where it cannot be installed.
+if ! command -v chromium >/dev/null && command -v apt-get >/dev/null && [ "$(id -u)" = 0 ]; then
+  apt-get update -qq
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq chromium >/dev/null
+fi
+python3 -m venv .venv
+. .venv/bin/activate
+python -m pip install --quiet --editable ".[dev]"
+
+ruff check
+ruff format --check
+mypy
+lint-imports
+pytest --numprocesses 2 --dist loadfile "$@"
