@@ -10,13 +10,14 @@ from otsuseg.smears.lighting import resized
 _MARKED_DIAMETER = 64
 _CLOSE_UP_SIDE = 144
 _BLACK, _WHITE, _YELLOW, _BLUE = (0, 0, 0), (255, 255, 255), (255, 221, 0), (110, 200, 255)
+_LIT = (24, 24, 24)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 # Each label has a shape of its own, so the marks read without colour and on paper.
 _LEGEND = "box: infected   G: gametocyte   outline: uninfected   W: white cell   x: debris"
 
 
 def mark_field(image: Image, field: Field) -> Image:
-    """Return the photo, reduced to cells of about 64 px, with its marks and their legend."""
+    """Return the photo's lit part, reduced to cells of about 64 px, with marks and a legend."""
     scale = min(1.0, _MARKED_DIAMETER / field.diameter)
     picture = resized(image, scale).copy()
     outlines = [np.round(c.cell.outline * scale).astype(np.int32) for c in field.cells]
@@ -40,6 +41,8 @@ def mark_field(image: Image, field: Field) -> Image:
         prefixes = {Label.INFECTED: "", Label.GAMETOCYTE: "G ", Label.WHITE_CELL: "W "}
         if counted.label in prefixes:
             _tag(picture, f"{prefixes[counted.label]}{counted.number}", x - reach, y - reach)
+    x, y, width, height = cv2.boundingRect(cv2.inRange(picture, _LIT, _WHITE))
+    picture = picture[y : y + height, x : x + width] if width else picture
     legend = np.full((28, picture.shape[1], 3), 255, np.uint8)
     size = min(0.55, picture.shape[1] / 1400)
     cv2.putText(legend, _LEGEND, (8, 19), _FONT, size, _BLACK, 1, cv2.LINE_AA)

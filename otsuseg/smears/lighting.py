@@ -105,7 +105,10 @@ def stain_channels(density: Floats, cell_density: Floats) -> Floats:
 
 def _lit_area(thumbnail: Image) -> NDArray[np.uint8]:
     brightness = thumbnail.max(axis=2)
-    lit = (brightness > 0.4 * np.percentile(brightness, 98)).astype(np.uint8)
+    slide, corners = np.percentile(brightness, 98), brightness[[0, 0, -1, -1], [0, -1, 0, -1]]
+    # Stray light turns the surround grey; it is then the same grey in every corner.
+    surround = float(corners.min()) if np.ptp(corners) < 12 and corners.max() < 0.7 * slide else 0
+    lit = (brightness > surround + 0.4 * (slide - surround)).astype(np.uint8)
     contours, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     everything = np.full_like(lit, 255)
     if not contours:
@@ -133,7 +136,8 @@ def _fit_light(logs: Floats, view: NDArray[np.uint8]) -> Floats:
     order = np.add.outer(*[np.arange(_LIGHT_DEGREE + 1)] * 2).ravel()
     # Stiffness keeps the surface from sagging into a crowd of cells.
     stiffness = np.diag(np.where(order > _LIGHT_DEGREE, 1e3, 2e-4 * order**2))
-    values = logs[ys, xs].astype(np.float64)
+    # Capped, so that a white scale bar or a glint does not lift the surface.
+    values = np.minimum(logs[ys, xs], np.percentile(logs[ys, xs], 98, axis=0))
     weights = np.ones(len(ys))
     for _ in range(10):
         weighted = terms.T * (weights / weights.sum())

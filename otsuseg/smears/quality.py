@@ -6,8 +6,8 @@ import numpy as np
 from otsuseg.images import Image, is_gray
 from otsuseg.inference import screening
 from otsuseg.smears.lighting import Floats
-from otsuseg.smears.network import Sightings
-from otsuseg.smears.outlines import edge_widths
+from otsuseg.smears.network import WORKING_DIAMETER, Sightings
+from otsuseg.smears.outlines import DETAIL, edge_widths
 
 BLANK = "blank: nothing stained is in view"
 GREY = "a grey picture: parasites are told by their colour"
@@ -54,7 +54,9 @@ def film_refusal(whole: Sightings, outlines: Floats, shade: Floats, view: Image)
     covered = np.zeros(shade.shape, np.uint8)
     for outline in np.round(outlines).astype(np.int32):
         cv2.fillPoly(covered, [outline], 1)
-    stained = shade > 0.5
+    # The light fades towards the edge of an eyepiece, and that is no stain.
+    view = cv2.erode(view, np.ones((DETAIL * WORKING_DIAMETER + 1,) * 2, np.uint8))
+    stained = (shade > 0.5) & (view > 0)
     explained = covered[stained].mean() if stained.any() else 0
     if explained < _LEAST_EXPLAINED or np.percentile(whole.scores, 70) < _LEAST_CONFIDENCE:
         return NO_RED_CELLS
@@ -72,5 +74,5 @@ def _is_thick_film(covered: Image, shade: Floats, view: Image, *, cells: int) ->
     if not between.any():
         return False
     mottle = np.abs(cv2.blur(shade, (5, 5)) - cv2.blur(shade, (31, 31)))[between]
-    specks = cv2.connectedComponents(((shade > 0.35) & between).astype(np.uint8))[0] - 1
-    return bool(specks > 2 * cells or np.median(mottle) > 0.015)
+    specks = cv2.connectedComponents(((shade > 0.5) & between).astype(np.uint8))[0] - 1
+    return bool(specks > 1.5 * cells or np.median(mottle) > 0.015)

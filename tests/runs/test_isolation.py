@@ -20,4 +20,4 @@ def test_the_central_cell_is_cut_out_without_its_neighbour(seed):
     cell = isolate_cell(image)
     assert cell.any(axis=2).sum() == pytest.approx(np.pi * drawing.cells[0].radius ** 2, rel=0.15)
     assert (cell == (90, 30, 120)).all(axis=2).sum() == drawing.mask.sum()
-    assert (cell == neighbour).all(axis=2).mean() < 0.02
+    assert (cell == neighbour).all(axis=2).sum() < 0.2 * (image == neighbour).all(axis=2).sum()
