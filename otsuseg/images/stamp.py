@@ -11,8 +11,9 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from otsuseg.images.png_chunks import END, chunk
+
 _TAG = b"tEXtotsuseg\0"
-_END = b"\0\0\0\0IEND\xaeB`\x82"
 _TAIL_BYTES = 16384  # more than the stamp of the longest path
 
 
@@ -38,20 +39,18 @@ class Stamp:
 
 def add_stamp(png: bytes, stamp: Stamp) -> bytes:
     """Return the PNG file `png` with `stamp` in it."""
-    picture = png[: -len(_END)]
+    picture = png[: -len(END)]
     record = vars(stamp) | {"checksum": zlib.crc32(picture)}
-    chunk = _TAG + json.dumps(record, separators=(",", ":")).encode()
-    length, checksum = (len(chunk) - 4).to_bytes(4), zlib.crc32(chunk).to_bytes(4)
-    return b"".join((picture, length, chunk, checksum, _END))
+    return picture + chunk(_TAG + json.dumps(record, separators=(",", ":")).encode()) + END
 
 
 def stamp_in(data: bytes) -> Stamp | None:
     """Return the stamp in a file's bytes, or None if there is none or the file was changed."""
     start = data.rfind(_TAG, -_TAIL_BYTES)
-    if start < 0 or not data.endswith(_END):
+    if start < 0 or not data.endswith(END):
         return None
     try:
-        record = json.loads(data[start + len(_TAG) : -len(_END) - 4])
+        record = json.loads(data[start + len(_TAG) : -len(END) - 4])
         return Stamp(**record) if record.pop("checksum") == zlib.crc32(data[: start - 4]) else None
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return None

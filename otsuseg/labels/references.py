@@ -103,7 +103,7 @@ def pair_annotation(annotation: Annotation, index: ImageIndex) -> Reference:
         return Reference(path, image)
     if annotation.image_data:
         return Reference(path, None)
-    for image in (path.parent / stated, expected, path.parent / stated.name):
+    for image in (expected, path.parent / stated, path.parent / stated.name):
         if os.path.isfile(image) and not is_labelme(image):
             return Reference(path, image)
     advice = f"nor under {index.root}" if index.root else "name its folder with --images"

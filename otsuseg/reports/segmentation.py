@@ -40,12 +40,12 @@ def panel(image: Image, mask: Mask, *, method: str) -> Image:
         "Contours": overlay(shown, shown_mask),
         "Segmented": apply_mask(shown, shown_mask),
     }
-    height = max(shown.shape[0], _TILE_SIDES[0] // 2)
-    tiles = [_titled(picture, title, side, height) for title, picture in steps.items()]
+    height, width = (max(length, _TILE_SIDES[0]) for length in shown_mask.shape)
+    tiles = [_titled(picture, title, width, height) for title, picture in steps.items()]
     counts, threshold = method_histogram(image, method=method)
     measure = "stain contrast" if method == "stain" else "grey"
     title = f"Histogram of {measure} (log counts), threshold {threshold}"
-    width = 2 * (side + _GAP)
+    width = 2 * (width + _GAP)
     tiles.append(_titled(_chart(counts, threshold, width, height), title, width, height))
     return np.vstack([np.hstack(tiles[:4]), np.hstack(tiles[4:])])
 

@@ -10,7 +10,7 @@ from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.files import csv_writer
 from otsuseg.images import find_images
 from otsuseg.segmentation import METHODS
-from otsuseg.workflows.pool import map_in_order
+from otsuseg.workflows.pool import map_chunks
 from otsuseg.workflows.progress import log, track
 from otsuseg.workflows.segment_file import Outcome, Segmenter
 from otsuseg.workflows.segment_folders import TABLE, check_folders, prepare_folders
@@ -19,8 +19,8 @@ from otsuseg.workflows.segment_names import named_sources
 PathLike = str | os.PathLike[str]
 
 _COLUMNS = ("file", "output", "width", "height", "regions", "mask_pixels", "status")
-_CHUNK_BYTES = 2**20
-_CHUNK_FILES = 96
+_CHUNK_BYTES = 2**21
+_CHUNK_FILES = 64
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def segment(
     # Cells travel to the workers by the dozen, and large photos one by one.
     largest = max(os.path.getsize(path) if os.path.isfile(path) else 0 for path in first)
     chunk_size = min(_CHUNK_FILES, 1 + _CHUNK_BYTES // (largest + 1))
-    outcomes = map_in_order(job, named_sources(source), jobs=jobs, chunk_size=chunk_size)
+    outcomes = map_chunks(job, named_sources(source), jobs=jobs, chunk_size=chunk_size)
     with csv_writer(job.out / TABLE, _COLUMNS) as write_row:
         for stem, stamp in staying:
             write_row(_row(Outcome(stamp.source, stem, stamp)))

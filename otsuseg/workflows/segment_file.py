@@ -3,6 +3,7 @@
 import errno
 import os
 import zlib
+from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,10 +13,13 @@ import numpy as np
 from otsuseg.errors import ImageError, OtsusegError
 from otsuseg.files import write_bytes
 from otsuseg.images import Image, Mask, decode_image, encode_png, read_file
+from otsuseg.images.png_chunks import decode_small_png
 from otsuseg.images.stamp import Stamp, add_stamp, read_stamp, stamp_in
+from otsuseg.images.write import encode_flat_png
 from otsuseg.segmentation import REVISION, apply_mask, find_contours, parasite_mask
 
 SEGMENTED, LABELME = "segmented", "labelme"
+_MOST_WAITING_BYTES = 2**18
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,10 @@ class Outcome:
     reused: bool = False
     kept: tuple[Path, ...] = ()
     """Side outputs that were left alone, since a person has made or edited them."""
+
+
+Steps = Generator[int, None, Outcome]
+"""The work on one file. Between steps it yields the bytes it holds; a large file never waits."""
 
 
 @dataclass(frozen=True)
@@ -47,16 +55,19 @@ class Segmenter:
     sides: dict[str, Path] = field(default_factory=dict)
     former: tuple[tuple[str, Path], ...] = ()
 
-    def __call__(self, names: tuple[str, str]) -> Outcome:
-        source, stem = names
-        try:
-            return self._segment(source, stem)
-        except OtsusegError as error:
-            too_long = getattr(error.__cause__, "errno", None) == errno.ENAMETOOLONG
-            if not (too_long or isinstance(error, ImageError)):
-                raise  # A full or unwritable disk would fail every other file as well.
-            self.remove_outputs(stem)
-            return Outcome(source, stem, error=str(error))
+    def __call__(self, names: list[tuple[str, str]]) -> list[Outcome]:
+        """Segment a chunk of (source, stem) pairs, taking all of them through one step at a time.
+
+        On small cells that is much quicker than file by file: each step's code stays in the cache.
+        """
+        outcomes = {}
+        running = {pair: self._steps(*pair) for pair in names}
+        while running:
+            for pair, steps in list(running.items()):
+                if outcome := self._advance(steps, *pair):
+                    outcomes[pair] = outcome
+                    del running[pair]
+        return [outcomes[pair] for pair in names]
 
     def remove_outputs(self, stem: str) -> None:
         """Delete a source's outputs, except any that a person has made or edited."""
@@ -66,7 +77,21 @@ class Segmenter:
             if _is_ours(kind, path):
                 path.unlink()
 
-    def _segment(self, source: str, stem: str) -> Outcome:
+    def _advance(self, steps: Steps, source: str, stem: str) -> Outcome | None:
+        try:
+            while next(steps) > _MOST_WAITING_BYTES:
+                pass
+        except StopIteration as finished:
+            return finished.value
+        except OtsusegError as error:
+            too_long = getattr(error.__cause__, "errno", None) == errno.ENAMETOOLONG
+            if not (too_long or isinstance(error, ImageError)):
+                raise  # A full or unwritable disk would fail every other file as well.
+            self.remove_outputs(stem)
+            return Outcome(source, stem, error=str(error))
+        return None
+
+    def _steps(self, source: str, stem: str) -> Steps:
         data = read_file(self.root / source)
         if stamp_in(data):
             self.remove_outputs(stem)
@@ -86,12 +111,19 @@ class Segmenter:
         if reused and not due:
             return Outcome(source, stem, stamp, reused=True)
 
-        image = decode_image(data)
+        yield len(data)
+        image = decode_small_png(data)
+        if image is None:
+            image = decode_image(data)
+        yield image.nbytes
         mask = parasite_mask(image, method=self.method)
+        yield image.nbytes
         pixels = cv2.countNonZero(mask.view(np.uint8))
         regions = len(find_contours(mask)) if pixels else 0
         stamp = Stamp(SEGMENTED, *origin, mask.shape[1], mask.shape[0], regions, pixels)
-        if not (reused or _write_picture(target, apply_mask(image, mask), stamp)):
+        png = add_stamp(encode_flat_png(apply_mask(image, mask)), stamp)
+        yield image.nbytes
+        if not (reused or _write_png(target, png, SEGMENTED)):
             raise ImageError(
                 f"{target} is in the way: `segment` did not write it, or it was edited"
             )
@@ -136,9 +168,12 @@ def _is_ours(kind: str, path: Path) -> bool:
 
 
 def _write_picture(path: Path, picture: Image, stamp: Stamp) -> bool:
+    return _write_png(path, add_stamp(encode_png(picture), stamp), stamp.kind)
+
+
+def _write_png(path: Path, png: bytes, kind: str) -> bool:
     """Write it and return True, unless that would overwrite someone else's file."""
-    png = add_stamp(encode_png(picture), stamp)
-    if os.path.lexists(path) and not _is_ours(stamp.kind, path):
+    if os.path.lexists(path) and not _is_ours(kind, path):
         # A power cut or a broken copy leaves the first part of our own file.
         is_short = path.is_file() and path.stat().st_size < len(png)
         if not (is_short and png.startswith(path.read_bytes())):

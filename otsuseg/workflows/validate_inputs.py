@@ -1,7 +1,6 @@
 """Gather the references that `validate` is to score, and settle which labels are parasites."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,11 +23,11 @@ from otsuseg.workflows.progress import log
 
 @dataclass(frozen=True)
 class Inputs:
-    """The usable references, the cause for each other file, and how many files use each label."""
+    """The usable references, the cause for each other file, and the labels in use."""
 
     references: list[Reference] = field(default_factory=list)
     errors: dict[Path, str] = field(default_factory=dict)
-    labels: Counter[str] = field(default_factory=Counter)
+    labels: set[str] = field(default_factory=set)
 
 
 def gather(masks: Path, images: Path | None) -> Inputs:
@@ -56,9 +55,9 @@ def gather(masks: Path, images: Path | None) -> Inputs:
     return inputs
 
 
-def choose_labels(found: Counter[str], chosen: Sequence[str]) -> tuple[str, ...]:
+def choose_labels(found: set[str], chosen: Sequence[str]) -> tuple[str, ...]:
     """Return the labels that count as parasite: those `chosen`, or the only one in use."""
-    listed = few((f"{label!r} in {files}" for label, files in found.most_common()), shown=30)
+    listed = few(map(repr, sorted(found)), shown=30)
     labels = tuple(sorted(set(map(plain_label, chosen))))
     if not labels and len(found) > 1:
         raise UsageError(
@@ -66,6 +65,9 @@ def choose_labels(found: Counter[str], chosen: Sequence[str]) -> tuple[str, ...]
         )
     if found and (unknown := [label for label in labels if label not in found]):
         raise UsageError(f"no shape has the label {unknown[0]!r}; the files use {listed}")
+    if labels and (others := sorted(found - set(labels))):
+        # A mistyped label would otherwise drop its parasite unnoticed.
+        log.warning("Left out the shapes labelled %s.", few(map(repr, others), shown=30))
     return labels or tuple(found)
 
 

@@ -229,8 +229,6 @@ def test_an_emptied_input_deletes_nothing(tmp_path):
     assert len(found(tmp_path / "out")) == 2
 
 
-def test_real_format_suites(real_data, tmp_path):
-    otsuseg.segment(real_data / "formats/pngsuite", "out")
-    for name, row in rows(tmp_path / "out").items():
-        # PngSuite's damaged files begin with x.
-        assert row["status"] == "ok" or name.startswith("x"), name
+def test_real_format_suites(real_data):
+    result = otsuseg.segment(real_data / "formats", "out")
+    assert (result.images, result.failed) == (len(found(real_data / "formats")), 0)

@@ -118,7 +118,7 @@ def test_bad_files_are_named_and_the_rest_is_scored(cli):
     assert "cut.png: truncated" in result.stderr
 
 
-def test_labels_are_never_merged_silently():
+def test_labels_are_never_merged_silently(cli):
     clean = otsuseg.validate("notes").scores
     cell = {"label": "cell", "shape_type": "rectangle", "points": [[0, 0], [120, 120]]}
     edit(A, shapes=[*json.loads(A.read_text())["shapes"], cell])
@@ -128,6 +128,7 @@ def test_labels_are_never_merged_silently():
     with pytest.raises(UsageError, match="no shape has the label 'parsite'"):
         otsuseg.validate("notes", labels="parsite")
     assert otsuseg.validate("notes", labels="Parasite").scores == clean
+    assert "labelled 'cell'" in cli("validate", "--masks", "notes", "--label", "parasite").stderr
     assert (
         otsuseg.validate("notes", labels=["parasite", "cell"]).scores["a.json"].reference >= 121**2
     )
