@@ -15,6 +15,7 @@ class StainRule:
         classes=("Parasitized", "Uninfected"),
         positive_class="Parasitized",
         threshold=0.5,
+        field_threshold=0.5,
         errors=ErrorCounts(false_positives=50, negatives=10_000, true_positives=95, positives=100),
     )
 

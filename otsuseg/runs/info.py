@@ -15,7 +15,7 @@ INFO_FILE, ONNX_FILE, KERAS_FILE = "model.json", "model.onnx", "model.keras"
 
 @dataclass(frozen=True)
 class ErrorCounts:
-    """What a model got wrong on cells that it never learned from."""
+    """What a model gets wrong at its ``field_threshold``, on cells it never learned from."""
 
     false_positives: int
     negatives: int
@@ -31,6 +31,8 @@ class RunInfo:
     positive_class: str | None
     threshold: float
     """With two classes, a cell is positive from this probability up."""
+    field_threshold: float
+    """Likewise in a whole field, where healthy cells far outnumber infected ones."""
     recipe: Recipe
     segmentation_revision: int
     colour: bool
@@ -84,7 +86,8 @@ def info_from_dict(stored: Any, *, source: Path) -> RunInfo:
         values["recipe"] = with_settings(Recipe(), values["recipe"])
         values["errors"] = values["errors"] and ErrorCounts(**values["errors"])
         info = RunInfo(**values)
-        if info.positive_class not in (None, *info.classes) or not 0 <= info.threshold <= 1:
+        possible = 0 <= info.threshold <= 1 and 0 <= info.field_threshold <= 1
+        if info.positive_class not in (None, *info.classes) or not possible:
             raise OtsusegError("its positive class or threshold is impossible")
     except KeyError as error:
         raise OtsusegError(f"{source}: the entry {error} is missing") from error

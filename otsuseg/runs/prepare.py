@@ -22,7 +22,6 @@ _INTERPOLATIONS = {
     "cubic": cv2.INTER_CUBIC,
     "nearest": cv2.INTER_NEAREST,
 }
-_RIM = np.ones((3, 3), np.uint8)
 
 
 def prepare_image(image: Image, recipe: Recipe, *, segmented_with: str | None = None) -> Image:
@@ -78,9 +77,8 @@ def _relative_to_cell(image: Image, settings: Input) -> Image:
     left, top, width, height = cv2.boundingRect(cv2.bitwise_not(outside))
     box = np.s_[top : top + height, left : left + width] if width else np.s_[:, :]
     small = _resize(image[box], settings)
-    shape = small.shape[:2]
-    outside = cv2.resize(outside[box], shape, interpolation=cv2.INTER_NEAREST_EXACT)
-    inside = cv2.bitwise_not(cv2.dilate(outside, _RIM))
+    # A pixel that took in any black is as dark as stain, so it counts as outside.
+    inside = cv2.inRange(_resize(outside[box], settings), 0, 0)
     samples = small[::3, ::3][inside[::3, ::3] > 0]
     neutral = np.full_like(small, NEUTRAL)
     if not len(samples):

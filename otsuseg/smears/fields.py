@@ -87,7 +87,11 @@ def analyse_field(
     for number, cell in enumerate(whole, 1):
         if cell.kind is Kind.RED_CELL:
             probability = float(next(probabilities))
-            label = Label.INFECTED if probability >= classifier.info.threshold else Label.UNINFECTED
+            label = (
+                Label.INFECTED
+                if probability >= classifier.info.field_threshold
+                else Label.UNINFECTED
+            )
             cells.append(CountedCell(number, cell, label, probability))
         else:
             cells.append(CountedCell(number, cell, Label(cell.kind.value)))

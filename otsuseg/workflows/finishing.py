@@ -105,11 +105,23 @@ def finish_run(
     return Result(run.path, metrics)
 
 
-def error_counts(scored: Predictions) -> ErrorCounts | None:
+def _field_threshold(experiment: Experiment, job: Job, fitted: Fitted) -> float:
+    """For a calibrated model, high enough to pass 99.5% of the healthy validation cells."""
+    rows = job.split.validation
+    if not job.recipe.calibrate or experiment.positive_class is None:
+        return 0.5
+    checked = score(experiment, rows, fitted.predict(rows))
+    healthy = checked.probabilities[checked.labels != checked.positive, checked.positive]
+    # 0.98 is the best cut when 2% of cells are infected; mislabelled cells must not push it past.
+    return float(np.clip(np.quantile(healthy, 0.995), 0.5, 0.98)) if len(healthy) else 0.5
+
+
+def _error_counts(scored: Predictions, threshold: float) -> ErrorCounts | None:
     """``None`` unless there are both positive and negative cells."""
-    positive, called = scored.labels == scored.positive, scored.predicted == scored.positive
+    positive = scored.labels == scored.positive
     if positive.all() or not positive.any():
         return None
+    called = scored.probabilities[:, scored.positive] >= threshold
     counts = (called & ~positive, ~positive, called & positive, positive)
     return ErrorCounts(*(int(np.count_nonzero(cells)) for cells in counts))
 
@@ -120,16 +132,18 @@ def _describe(
     ancestors = experiment.ancestors
     patients = {sample.patient for sample in learned if sample.patient}
     images = {s.digest for s in learned if job.recipe.split == "image" or not s.patient}
+    field_threshold = _field_threshold(experiment, job, fitted)
     return RunInfo(
         name=experiment.run.path.resolve().name,
         classes=experiment.classes,
         positive_class=experiment.positive_class,
         threshold=0.5,
+        field_threshold=field_threshold,
         recipe=job.recipe,
         segmentation_revision=REVISION,
         colour=experiment.loaded.colour,
         single_cells=experiment.loaded.single_cells,
-        errors=error_counts(scored),
+        errors=_error_counts(scored, field_threshold),
         parameters=fitted.parameters,
         device=f"{fitted.gpu}, mixed precision" if fitted.gpu else "CPU",
         versions=library_versions(),

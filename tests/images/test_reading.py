@@ -115,7 +115,8 @@ def test_oversized_files_are_refused_under_a_memory_cap(tmp_path):
     script = (
         "import resource, sys, psutil, PIL.Image; from pathlib import Path\n"
         "from otsuseg.images import *\n"
-        "resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**27,) * 2)\n"
+        "cap = psutil.Process().memory_info().vms + 2**27\n"
+        "resource.setrlimit(resource.RLIMIT_AS, (cap, cap))\n"
         "for path in find_images(Path(sys.argv[1])):\n"
         "    try: read_image(path)\n"
         "    except Exception as error: print(error)"

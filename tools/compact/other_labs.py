@@ -31,18 +31,20 @@ def in_another_lab(cell, rng, *, add_parasite=False):
     """``cell`` is RGB on black. ``add_parasite`` draws a grown parasite into a healthy cell."""
     inside = cv2.resize(cell.max(axis=2), (SIDE, SIDE), interpolation=cv2.INTER_NEAREST_EXACT) > 0
     inside = cv2.erode(inside.view(np.uint8), None) > 0
+    if add_parasite or rng.random() < 0.5:  # The finder's outlines are smoother than NIH's.
+        inside &= cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 3) > 0.55
     shade = -np.log(cv2.resize(cell, (SIDE, SIDE), interpolation=cv2.INTER_AREA) + np.float32(12))
     detail = (shade - np.median(shade[inside][::7], axis=0)) * inside[..., None]
 
     strength = _log_uniform(rng, 0.2, 1.6)
     tint = rng.dirichlet(np.full(len(RED_CELL_TINTS), 0.3)) @ RED_CELL_TINTS
-    gain = _log_uniform(rng, 0.75, 1.5) * max(1, strength / 0.35) ** 0.6
+    gain = _log_uniform(rng, 0.85, 1.6) * max(1, strength / 0.35) ** 0.65
     thickness = _thickness(inside, rng)
     density = _times(thickness, strength * tint)
     # The camera's tone curve tints thick and thin parts a little differently.
-    density += _times((thickness - 1) ** 2, strength * rng.normal(0, 0.07, 3))
+    density += _times((thickness - 1) ** 2, strength * rng.normal(0, 0.11, 3))
     density += gain * cv2.transform(detail, _colour_shift(rng))
-    density += _dust(rng) * gain
+    density += _dirt(rng, tint) * gain
     if add_parasite:
         density += _grown_parasite(rng) * _log_uniform(rng, 0.75, 1.5) * max(0.55, strength) ** 0.6
     image = _photograph(density, rng)
@@ -63,8 +65,9 @@ def _thickness(inside, rng):
             pale *= _soft(distance - rng.uniform(0.12, 0.25), 0.05)
         thickness -= rng.uniform(0.15, 0.85) * pale
     if rng.random() < 0.3:  # Crenation.
-        bumps = _spots(rng, rng.integers(1, 16), (0.06, 0.15), reach=(0.2, 0.95), softness=1.6)
-        thickness += rng.uniform(0.15, 0.55) * bumps
+        softness, count = rng.uniform(1, 2), rng.integers(1, 30)
+        bumps = _spots(rng, count, (0.06, 0.15), reach=(0, 1), softness=softness)
+        thickness += rng.uniform(0.15, 0.9) * (bumps - 0.4 * count / 30)
     if rng.random() < 0.25:  # Wrinkles and drying marks.
         patches = _soft(_clouds(rng, rng.integers(4, 10)) - rng.uniform(-0.5, 1), 0.25)
         thickness += rng.uniform(-0.45, 0.35) * patches
@@ -74,6 +77,8 @@ def _thickness(inside, rng):
         lens = _soft(radius - np.hypot(x - radius - rng.uniform(0.3, 0.85), y), 0.03)
         thickness += lens * (rng.uniform(0.2, 0.9) if rng.random() < 0.6 else -thickness)
     depth = cv2.distanceTransform(np.pad(inside, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
+    if rng.random() < 0.3:  # A bright halo.
+        thickness -= rng.uniform(0.3, 1) * np.exp(-depth / rng.uniform(0.7, 1.5))
     if rng.random() < 0.4:  # Refraction darkens the rim.
         thickness += rng.uniform(0, 0.35) * np.exp(-(((depth - rng.uniform(2, 5)) / 2) ** 2))
     fringe = depth - rng.uniform(-2, 2) + rng.uniform(0, 1.5) * _clouds(rng, 4)
@@ -90,28 +95,50 @@ def _grown_parasite(rng):
     within = {"centre": centre, "reach": (0, 0.9 * size)}
     dots = rng.integers(6, 18) if size > 0.7 and rng.random() < 0.3 else rng.integers(1, 3)
     chromatin = _spots(rng, dots, (0.06, 0.17 if dots < 3 else 0.11), **within)
-    grains = _spots(rng, rng.integers(0, 4 + int(40 * size)), (0.025, 0.075), **within)
+    grains = _spots(rng, rng.integers(int(10 * size), 4 + int(40 * size)), (0.03, 0.08), **within)
     stippling = _clouds(rng, 28).clip(-0.5) * rng.uniform(0, 0.16) * (rng.random() < 0.6)
     layers = (
-        (body * rng.uniform(0.15, 0.8), CYTOPLASM),
+        (body * rng.uniform(0.25, 0.8), CYTOPLASM),
         (chromatin * rng.uniform(0.3, 0.9) + stippling, CHROMATIN),
-        (grains * rng.uniform(0.4, 1.1), PIGMENT),
+        (grains * rng.uniform(0.55, 1.2), PIGMENT),
     )
     return sum(_times(amount, colour * rng.uniform(0.85, 1.15, 3)) for amount, colour in layers)
 
 
-def _dust(rng):
-    """Specks too small or too colourless to be a parasite."""
-    if rng.random() < 0.7:
-        return np.float32(0)
-    if rng.random() < 0.5:
-        return _times(
-            _spots(rng, rng.integers(1, 4), (0.015, 0.03)),
-            rng.uniform(0.05, 0.2) * np.array(CHROMATIN),
+def _dirt(rng, tint):
+    """What lies on healthy and infected cells alike: too small, faint or thin to be a parasite."""
+    dirt = np.zeros((SIDE, SIDE, 3), np.float32)
+    stain = rng.dirichlet((2, 0.7, 0.7)) @ (CHROMATIN, CYTOPLASM, PIGMENT)
+    if rng.random() < 0.25:  # Precipitated stain.
+        specks = _spots(rng, rng.geometric(0.5), (0.015, 0.05), reach=(0, 1))
+        dirt += _times(specks, rng.uniform(0.08, 0.4) * stain)
+    if rng.random() < 0.12:  # The edge of a platelet or of a neighbour's parasite.
+        dirt += _times(
+            _spots(rng, 1, (0.05, 0.12), reach=(0.95, 1.08)), rng.uniform(0.1, 0.45) * stain
         )
-    speck = _spots(rng, rng.integers(1, 3), (0.03, 0.08))
-    glint = np.roll(speck, rng.integers(-3, 4, 2), (0, 1)) * rng.uniform(0, 1)
-    return _times(speck - glint, rng.uniform(0.05, 0.3) * rng.uniform(0.9, 1.1, 3))
+    if rng.random() < 0.1:  # A smudge.
+        smudge = _spots(rng, 1, (0.06, 0.25), softness=rng.uniform(1.5, 3.5))
+        dirt += _times(smudge, rng.uniform(0.05, 0.2) * stain)
+    if rng.random() < 0.1:  # A fibre or a scratch.
+        dirt += _times(_stroke(rng, bend=0.04), rng.uniform(0.1, 0.4) * stain)
+    if rng.random() < 0.25:  # Creases and droplets bend the light: dark on one side, bright beside.
+        mark = _stroke(rng, bend=0.2) if rng.random() < 0.65 else _spots(rng, 2, (0.03, 0.08))
+        glint = np.roll(mark, rng.integers(-3, 4, 2), (0, 1)) * rng.uniform(0, 1.1)
+        for part in (mark, -glint):
+            dirt += _times(
+                part, rng.uniform(0.1, 0.4) * (tint + 1) / 2 * rng.uniform(0.75, 1.25, 3)
+            )
+    return dirt
+
+
+def _stroke(rng, *, bend):
+    """A short line, bent by up to about ``bend`` of the radius."""
+    along = np.linspace(-1, 1, 9)[:, None]
+    points = rng.uniform(-0.55, 0.55, 2) + along * rng.normal(0, 0.14, 2)
+    points += np.cos(along * rng.uniform(1.5, 4)) * rng.normal(0, bend / 2, 2)
+    line = np.zeros((SIDE, SIDE), np.float32)
+    cv2.polylines(line, [((points + 1) * SIDE / 2).astype(np.int32)], False, 1, rng.integers(1, 3))
+    return cv2.GaussianBlur(line, (0, 0), rng.uniform(0.5, 1.1))
 
 
 def _photograph(density, rng):
@@ -124,8 +151,10 @@ def _photograph(density, rng):
     light = (rng.uniform(170, 260) * rng.uniform(0.85, 1.05, 3)).astype(np.float32)
     image = cv2.GaussianBlur(light * np.exp(-density) - 12, (0, 0), _log_uniform(rng, 0.25, 1.3))
     grain = rng.standard_normal(image.shape, np.float32) * rng.uniform(0, 2)
-    image += grain + rng.uniform(0, 2.5) * _clouds(rng, rng.integers(20, 60))[..., None]
-    if rng.random() < 0.3:
+    image += grain + rng.uniform(0, 3) * _clouds(rng, rng.integers(20, 60))[..., None]
+    if rng.random() < 0.3:  # Phones boost colour, to the point of clipping a dark channel.
+        image += rng.uniform(0, 0.6) * (image - image.mean(axis=2, keepdims=True))
+    if rng.random() < 0.4:
         image += rng.uniform(0, 1.5) * (image - cv2.GaussianBlur(image, (0, 0), 1.2))
     image = image.clip(1, 255).astype(np.uint8)
     if rng.random() < 0.4:
