@@ -25,16 +25,25 @@ def isolate_cell(image: Image) -> Image:
 
     A picture that is on black already, or in which no cell can be told, is returned as it is.
     """
-    if is_on_black(image):
-        return image
+    mask = None if is_on_black(image) else _mask_on_slide(image)
+    return image if mask is None else cut_out(image, mask)
+
+
+def cell_mask(image: Image) -> Mask:
+    """Return the (H, W) pixels that `isolate_cell` keeps, where they lie in the picture."""
+    mask = None if is_on_black(image) else _mask_on_slide(image)
+    return image.any(axis=2) if mask is None else mask
+
+
+def _mask_on_slide(image: Image) -> Mask | None:
     height, width = image.shape[:2]
     scale = _WORKING_SIDE / max(height, width)
     size = max(1, round(width * scale)), max(1, round(height * scale))
     cell = _central_cell(cv2.resize(image, size, interpolation=cv2.INTER_AREA))
     if cell is None:
-        return image
+        return None
     smooth = cv2.GaussianBlur(cell.astype(np.uint8) * 255, (0, 0), 1)
-    return cut_out(image, cv2.resize(smooth, (width, height)) > 150)
+    return cv2.resize(smooth, (width, height)) > 150
 
 
 def cut_out(image: Image, mask: Mask) -> Image:
