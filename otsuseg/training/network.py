@@ -19,6 +19,7 @@ from otsuseg.runs.session import Session
 from otsuseg.training.conversion import to_onnx
 from otsuseg.training.environment import gpu_name
 from otsuseg.training.epochs import log_loss, run_epochs
+from otsuseg.training.evidence import with_evidence
 from otsuseg.training.feed import CachedFeed, Feed
 from otsuseg.training.job import Fitted, Job, TrainingData
 from otsuseg.training.optimization import compile_model
@@ -82,7 +83,7 @@ def saved_files(model: keras.Model, images: NDArray[Any]) -> dict[str, bytes]:
         copy = _with_precision(model, "float32")
         copy.save(path)
         archive = path.read_bytes()
-    graph = to_onnx(copy)
+    graph = with_evidence(to_onnx(copy))
     expected = keras.ops.convert_to_numpy(copy(images.astype(np.float32), training=False))
     gap = np.abs(Session(graph, threads=0).probabilities(images) - expected).max()
     if not gap < 0.01:
