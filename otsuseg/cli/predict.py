@@ -34,11 +34,12 @@ def command(paths: tuple[Path, ...], table: Path | None, as_json: bool, **option
         raise click.BadParameter(f"{table} exists and is not a CSV file", param_hint="--csv")
     verdicts = predict(paths, **options)
     header = ["file", "label", *(f"p_{name}" for name in verdicts.classes), "status"]
+    blank: list[Any] = [None] * len(verdicts.classes)
     counts: Counter[str | None] = Counter()
     records: list[dict[str, object]] = []
     with _rows(table, header, records if as_json else None) as write_row:
         for verdict in verdicts:
-            rounded = [round(p, 6) for p in verdict.probabilities] or [None] * len(verdicts.classes)
+            rounded = [round(p, 6) for p in verdict.probabilities] or blank
             write_row([verdict.file, verdict.label, *rounded, verdict.status])
             counts[verdict.label] += 1
             if verdict.label is None:

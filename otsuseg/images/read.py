@@ -52,7 +52,7 @@ def read_mask(path: Path) -> Mask:
     data = read_file(path)
     with _decoding():
         picture = _open(data)
-        mask = _to_rgb(_pixels(picture, data)).any(axis=2)
+        mask = _to_rgb(_pixels(picture, data)).max(axis=2) > 0
         if picture.mode == "P" and mask.all():
             # A label image whose palette draws the background in a colour.
             mask = np.asarray(picture) > 0

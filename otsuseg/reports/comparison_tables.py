@@ -42,7 +42,7 @@ def pair_table(pairs: list[Pair]) -> Table:
         if pair.mcnemar:
             ends = pair.bootstrap.interval if pair.bootstrap else None
             p_values = [
-                test and test.p_value
+                test.p_value if test else None
                 for test in (pair.bootstrap, pair.mcnemar, pair.delong, pair.paired_t)
             ]
             p_values.insert(1, pair.holm_p_value)

@@ -48,7 +48,7 @@ def augment(batch: NDArray[Any], recipe: Recipe, rng: Generator) -> NDArray[Any]
 
 def _warps(count: int, size: int, limits: Augmentation, rng: Generator) -> NDArray[Any]:
     """(count, 3, 3) affine maps about the centre."""
-    angle, shear = np.radians([[limits.rotation], [limits.shear]] * rng.uniform(-1, 1, (2, count)))
+    angle, shear = np.radians([[limits.rotation], [limits.shear]]) * rng.uniform(-1, 1, (2, count))
     flips = np.where(rng.random((count, 2)) < 0.5, -1, 1) ** np.array(
         [limits.flip_horizontal, limits.flip_vertical], int
     )

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from importlib.metadata import PackageNotFoundError, version
 from importlib.util import find_spec
 from platform import python_version
@@ -29,8 +30,9 @@ def start_keras() -> None:
     # Nearly twice as quick on AMD processors too, where TensorFlow leaves it off.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     with _native_messages_dropped():
-        import otsuseg.networks  # noqa: F401
-
+        import_module("otsuseg.networks")
+        if find_spec("tensorflow"):  # Keras imports it sooner or later on any backend.
+            import_module("tensorflow")
         gpu_name()
     for name in ("tensorflow", "jax"):
         logging.getLogger(name).setLevel(logging.ERROR)

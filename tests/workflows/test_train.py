@@ -134,7 +134,7 @@ def test_nothing_is_overwritten_unasked(cli, trained_run, drawn_cells):
 def test_an_ancestors_patients_are_remembered_and_never_tested(
     role, trained_run, drawn_cells, tmp_path
 ):
-    options = {role: trained_run, "seed": 5, "epochs": 2, "segmented": True, **TINY}
+    options = {role: trained_run, "seed": 5, "epochs": 4, "segmented": True, **TINY}
     result = otsuseg.train(drawn_cells, out=tmp_path, **options)
     known = groups(trained_run, "train", "validation")
     assert not groups(tmp_path, "test") & known
