@@ -23,7 +23,7 @@ llm_model_option = click.option(
 @click.option(
     "--method",
     type=click.Choice(["gradcam", "lime", "features"]),
-    help="What to draw beside the outline.  [default: gradcam, or lime for an SVM]",
+    help="What to draw beside the outline.  [default: gradcam if possible, else lime]",
 )
 @click.option(
     "--out",

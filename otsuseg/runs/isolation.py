@@ -32,7 +32,7 @@ def isolate_cell(image: Image) -> Image:
 def cell_mask(image: Image) -> Mask:
     """Return the (H, W) pixels that `isolate_cell` keeps, where they lie in the picture."""
     mask = None if is_on_black(image) else _mask_on_slide(image)
-    return image.any(axis=2) if mask is None else mask
+    return np.asarray(image.any(axis=2)) if mask is None else mask
 
 
 def _mask_on_slide(image: Image) -> Mask | None:

@@ -1,0 +1,141 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from rule_run import write_rule_run
+from saved_variants import lossless_variants, unusable_files
+
+import otsuseg
+from otsuseg.datasets.drawn import draw_cell, draw_field
+from otsuseg.errors import ImageError
+from otsuseg.images import find_images, read_image, write_png
+from otsuseg.inference.explainer import Explainer
+from otsuseg.reports.explanation import panels
+
+CELL = draw_cell(1, infected=True)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    return write_rule_run(tmp_path_factory.mktemp("rule"))
+
+
+@pytest.fixture
+def cell(tmp_path):
+    write_png(tmp_path / "in" / "cell.png", CELL.image)
+    return tmp_path / "in" / "cell.png"
+
+
+@pytest.mark.parametrize("method", ["gradcam", "lime", "features"])
+def test_each_method_writes_a_picture_and_a_text(cli, run, cell, tmp_path, method):
+    out = tmp_path / "out"
+    result = cli("explain", cell, "--model", run, "--method", method, "--out", out, "--json")
+    summary = json.loads(result.stdout)
+    (verdict,) = otsuseg.predict(cell, model=run)
+    assert (summary["label"], summary["probability"]) == (verdict.label, verdict.probabilities[0])
+    assert read_image(out / f"cell.png.{method}.png")[60:360, -330:-20].std() > 10
+    assert (out / f"cell.png.{method}.txt").read_text() == summary["text"] + "\n"
+    assert "1 stained region" in summary["text"]
+    assert ("so they agree" in summary["text"]) == (method != "features")
+
+
+@pytest.mark.parametrize("method", ["gradcam", "lime"])
+@pytest.mark.parametrize("on_black", [True, False])
+def test_the_peak_is_placed_on_the_parasite_in_the_users_picture(run, method, on_black):
+    explainer = Explainer(run)
+    for seed in range(4 if method == "gradcam" else 1):
+        drawing = draw_cell(seed, infected=True, on_black=on_black)
+        # Far off centre and not square, so that a map merely stretched over the picture misses.
+        margins = ((4, 70), (110, 9)) if on_black else ((0, 14), (26, 0))
+        image = np.pad(drawing.image, (*margins, (0, 0)), "constant" if on_black else "edge")
+        peak = explainer.explain(image, method=method).facts.peak
+        rows, columns = np.pad(drawing.mask, margins).nonzero()
+        # A superpixel may hold only the parasite's edge.
+        assert np.hypot(rows - peak.y, columns - peak.x).min() <= (8 if method == "lime" else 0)
+
+
+def test_a_healthy_cell_has_no_peak_and_its_map_does_not_glow(run):
+    explainer = Explainer(run)
+    healthy = explainer.explain(draw_cell(1, infected=False).image)
+    assert (healthy.facts.label, healthy.facts.peak) == ("Uninfected", None)
+    assert "no stained region" in healthy.text
+    assert panels(healthy)["map"].max() < 128 < panels(explainer.explain(CELL.image))["map"].max()
+
+
+def test_the_built_in_model_needs_no_keras(cell):
+    script = (
+        "import sys, otsuseg\n"
+        "sys.modules.update(keras=None, tensorflow=None, onnx=None)\n"
+        f"assert otsuseg.explain({str(cell)!r}, method='gradcam').explanation.heat.max() == 1\n"
+        f"assert otsuseg.explain({str(cell)!r}, method='features').explanation.features.any()"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_model_with_nothing_to_look_into_falls_to_lime(cli, cell, tmp_path):
+    run = write_rule_run(tmp_path / "plain", evidence=False)
+    assert otsuseg.explain(cell, model=run).explanation.method == "lime"
+    for method in ("gradcam", "features"):
+        result = cli("explain", cell, "--model", run, "--method", method, "--out", tmp_path / "o")
+        assert result.exit_code == 2
+        assert "--method lime" in result.stderr
+
+
+def test_a_trained_run_explains_raw_and_segmented_pictures_alike(trained_run, cell, tmp_path):
+    otsuseg.segment(cell.parent, tmp_path / "segmented")
+    explainer = Explainer(trained_run)
+    assert explainer.methods == ("gradcam", "lime", "features")
+    raw = explainer.explain(CELL.image)
+    done = otsuseg.explain(tmp_path / "segmented" / "cell.png", model=trained_run).explanation
+    assert done.facts.probability == raw.facts.probability
+    assert len(done.facts.regions) == len(raw.facts.regions) == 1
+    np.testing.assert_allclose(done.heat, raw.heat, atol=1e-4)
+
+
+def test_every_way_of_saving_gives_the_same_facts(run, cell):
+    expected = otsuseg.explain(cell, model=run).explanation.facts
+    for name, content in lossless_variants(CELL.image).items():
+        cell.with_name(name).write_bytes(content)
+        assert otsuseg.explain(cell.with_name(name), model=run).explanation.facts == expected, name
+
+
+def test_wrong_input_is_named_with_its_cause_and_writes_nothing(cli, run, cell, tmp_path):
+    write_png(cell.with_name("field.png"), draw_field(0).image)
+    wrong = {"field.png": "otsuseg count"}
+    for name, (content, cause) in unusable_files(CELL.image).items():
+        cell.with_name(name).write_bytes(content)
+        wrong[name] = cause
+    for name, cause in wrong.items():
+        result = cli("explain", cell.with_name(name), "--model", run, "--out", tmp_path / "out")
+        assert result.exit_code == 1
+        assert cause in result.stderr.partition(f"{name}: ")[2]
+    assert not (tmp_path / "out").exists()
+    assert cli("explain", cell.parent, "--model", run).exit_code == 2
+    assert cli("explain", cell, "--model", run, "--out", cell).exit_code == 2
+
+
+@pytest.mark.parametrize("below", [".", "why"])
+def test_output_among_the_input_is_never_read_back_and_names_do_not_clash(run, cell, below):
+    inputs = [cell, cell.with_suffix(".jpg"), cell.with_name("x" * 240 + ".png")]
+    written = set()
+    for path in inputs:
+        path.write_bytes(cell.read_bytes())
+        written.update(otsuseg.explain(path, model=run, out=cell.parent / below).files)
+    assert sum(path.is_file() for path in written) == 6
+    assert set(find_images(cell.parent)) == set(inputs)
+
+
+def test_no_file_of_the_format_suites_crashes_it(run, real_data):
+    files = list(find_images(real_data / "formats"))
+    assert len(files) > 100
+    explainer = Explainer(run)
+    for path in files:
+        try:
+            explanation = explainer.explain(read_image(path))
+        except ImageError as error:
+            assert str(error)
+        else:
+            assert not path.name.startswith("x"), "PngSuite's damaged files start with x"
+            assert max(panels(explanation)["map"].shape) == 320
