@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from otsuseg.cli.common import finish, json_option, model_option
+from otsuseg.cli.common import EXISTING, finish, json_option, model_option
 from otsuseg.cli.explain import llm_model_option, llm_option
 
 
@@ -31,6 +31,11 @@ from otsuseg.cli.explain import llm_model_option, llm_option
     help="The access token.  [default: none on loopback, else a random one]",
 )
 @model_option
+@click.option(
+    "--control",
+    type=EXISTING,
+    help="Photos of your own negative slide, to measure the false-positive rate.",
+)
 @click.option(
     "--keep-hours",
     metavar="H",
