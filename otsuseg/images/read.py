@@ -1,6 +1,7 @@
 """Decode any supported file to the upright 8-bit RGB picture that it shows."""
 
 import io
+import logging
 import os
 import stat
 import warnings
@@ -14,6 +15,7 @@ import imagecodecs
 import numpy as np
 
 from otsuseg.errors import ImageError
+from otsuseg.images.png_chunks import decode_small_png
 from otsuseg.images.types import Image, Mask
 
 if TYPE_CHECKING:
@@ -21,6 +23,9 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_PIXELS = 120_000_000
+
+# It warns of interlacing, which it handles correctly.
+logging.getLogger("imagecodecs").setLevel(logging.ERROR)
 
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF", "JPEG2000")
 _PNG_HEADER = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
@@ -40,6 +45,8 @@ def read_image(path: Path) -> Image:
 def decode_image(data: bytes) -> Image:
     """As ``read_image``, from a file's content."""
     with _decoding():
+        if (cell := decode_small_png(data)) is not None:
+            return cell
         if _is_plain_png(data):
             return imagecodecs.spng_decode(data)
         picture = _open(data)
@@ -96,7 +103,7 @@ def _decoding() -> Iterator[None]:
 
 
 def _is_plain_png(data: bytes) -> bool:
-    """8-bit RGB with no transparency or orientation: most cells, and quickest through libspng."""
+    """8-bit RGB with no transparency or orientation, which libspng decodes quickest."""
     if not data.startswith(_PNG_HEADER) or data[24:26] != b"\x08\x02":
         return False
     _check_size(int.from_bytes(data[16:20]), int.from_bytes(data[20:24]))

@@ -23,16 +23,47 @@ def is_on_black(image: Image) -> bool:
 def isolate_cell(image: Image) -> Image:
     """Return the central cell of an (H, W, 3) RGB uint8 picture on black, in its bounding box.
 
-    A picture that is on black already, or in which no cell can be told, is returned as it is.
+    A picture that is cleanly on black already, or in which no cell can be told, is returned as it is.
     """
-    mask = None if is_on_black(image) else _mask_on_slide(image)
+    mask = _mask(image)
     return image if mask is None else cut_out(image, mask)
 
 
 def cell_mask(image: Image) -> Mask:
     """Return the (H, W) pixels that `isolate_cell` keeps, where they lie in the picture."""
-    mask = None if is_on_black(image) else _mask_on_slide(image)
+    mask = _mask(image)
     return np.asarray(image.any(axis=2)) if mask is None else mask
+
+
+def _mask(image: Image) -> Mask | None:
+    if not is_on_black(image):
+        return _mask_on_slide(image)
+    return _mask_inside_smudged_edge(image) if _edge_is_smudged(image) else None
+
+
+def _edge_is_smudged(image: Image) -> bool:
+    """Whether JPEG or resizing has mixed a cut-out's black into its rim, where it mimics stain."""
+    height = len(image)
+    red, green, blue = cv2.split(image[height // 4 : height - height // 4 : max(1, height // 12)])
+    rows = np.maximum(np.maximum(red, green), blue).tobytes()
+    width = image.shape[1]
+    darkened = []
+    for start in range(0, len(rows), width):
+        lit = rows[start : start + width].strip(b"\0")
+        if len(lit) > 8:
+            ends = ((lit[0], lit[3]), (lit[-1], lit[-4]))
+            darkened += [outer <= BLACK or outer < 0.88 * inner for outer, inner in ends]
+    return 2 * sum(darkened) > len(darkened)
+
+
+def _mask_inside_smudged_edge(image: Image) -> Mask | None:
+    brightness = np.maximum.reduce(cv2.split(image))
+    lit = brightness[brightness > BLACK]
+    if not lit.size:
+        return None
+    cell = _filled(brightness > 0.4 * np.median(lit)).view(np.uint8)
+    cell = cv2.erode(cell, None, iterations=max(1, round(max(cell.shape) / 70)))
+    return cell > 0 if cell.any() else None
 
 
 def _mask_on_slide(image: Image) -> Mask | None:

@@ -13,7 +13,6 @@ import numpy as np
 from otsuseg.errors import ImageError, OtsusegError
 from otsuseg.files import write_bytes
 from otsuseg.images import Image, Mask, decode_image, encode_png, read_file
-from otsuseg.images.png_chunks import decode_small_png
 from otsuseg.images.stamp import Stamp, add_stamp, read_stamp, stamp_in
 from otsuseg.images.write import encode_flat_png
 from otsuseg.segmentation import REVISION, apply_mask, find_contours, parasite_mask
@@ -112,9 +111,7 @@ class Segmenter:
             return Outcome(source, stem, stamp, reused=True)
 
         yield len(data)
-        image = decode_small_png(data)
-        if image is None:
-            image = decode_image(data)
+        image = decode_image(data)
         yield image.nbytes
         mask = parasite_mask(image, method=self.method)
         yield image.nbytes

@@ -6,7 +6,8 @@ import pytest
 
 from otsuseg.datasets.drawn import draw_cell
 from otsuseg.errors import UsageError
-from otsuseg.runs.prepare import prepare_image
+from otsuseg.images import decode_image, encode_jpeg
+from otsuseg.runs.prepare import NEUTRAL, prepare_image
 from otsuseg.runs.recipe import Recipe
 from otsuseg.runs.settings import recipe_toml, with_settings
 from otsuseg.training.catalogue import load_recipe, recipe_names
@@ -50,3 +51,17 @@ def test_cell_normalisation_cancels_lamp_colour_and_margins():
     plain, changed = (prepare_image(image, recipe).astype(int) for image in (cell, tinted))
     assert np.ptp(plain) > 80
     assert np.abs(plain - changed).max() <= 8
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda cell: decode_image(encode_jpeg(cell, quality=80)),
+        lambda cell: cv2.resize(cell, (224, 224)),
+        lambda cell: cv2.resize(cell, (64, 64), interpolation=cv2.INTER_AREA),
+    ],
+    ids=["jpeg", "enlarged", "shrunk"],
+)
+def test_a_smudged_black_edge_does_not_look_like_stain(resave):
+    prepared = prepare_image(resave(draw_cell(0, infected=False).image), load_recipe("compact"))
+    assert prepared.min() > NEUTRAL - 25
