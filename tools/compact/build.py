@@ -41,9 +41,7 @@ def errors_in_another_lab(classifier, threshold, half):
     )
 
 
-def main():
-    logging.basicConfig(format="%(message)s")
-    log.setLevel(logging.INFO)
+def train():
     labels, run = WORK / "cells" / "labels.csv", WORK / "compact"
     if not labels.exists():
         rows = map_in_order(partial(examples, labels.parent), enumerate(sources()), chunk_size=8)
@@ -51,7 +49,10 @@ def main():
         write_csv(labels, header, chain.from_iterable(track(rows, "Making the training set")))
     if not (run / INFO_FILE).exists():
         otsuseg.train(labels, recipe="compact", out=run)
+    return run
 
+
+def install(run):
     classifier = load_classifier(run)
     for threshold in FIELD_THRESHOLDS:
         errors = errors_in_another_lab(classifier, threshold, "development")
@@ -67,4 +68,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    logging.basicConfig(format="%(message)s")
+    log.setLevel(logging.INFO)
+    install(train())

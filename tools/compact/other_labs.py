@@ -31,12 +31,12 @@ def in_another_lab(cell, rng, *, add_parasite=False):
     """``cell`` is RGB on black. ``add_parasite`` draws a grown parasite into a healthy cell."""
     inside = cv2.resize(cell.max(axis=2), (SIDE, SIDE), interpolation=cv2.INTER_NEAREST_EXACT) > 0
     inside = cv2.erode(inside.view(np.uint8), None) > 0
-    if add_parasite or rng.random() < 0.5:  # The finder's outlines are smoother than NIH's.
+    if rng.random() < 0.5:  # The finder's outlines are smoother than NIH's.
         inside &= cv2.GaussianBlur(inside.astype(np.float32), (0, 0), 3) > 0.55
     shade = -np.log(cv2.resize(cell, (SIDE, SIDE), interpolation=cv2.INTER_AREA) + np.float32(12))
     detail = (shade - np.median(shade[inside][::7], axis=0)) * inside[..., None]
 
-    strength = _log_uniform(rng, 0.2, 1.6)
+    strength = _log_uniform(rng, 0.2, 2.0)
     tint = rng.dirichlet(np.full(len(RED_CELL_TINTS), 0.3)) @ RED_CELL_TINTS
     gain = _log_uniform(rng, 0.85, 1.6) * max(1, strength / 0.35) ** 0.65
     thickness = _thickness(inside, rng)
@@ -69,7 +69,7 @@ def _thickness(inside, rng):
         bumps = _spots(rng, count, (0.06, 0.15), reach=(0, 1), softness=softness)
         thickness += rng.uniform(0.15, 0.9) * (bumps - 0.4 * count / 30)
     if rng.random() < 0.25:  # Wrinkles and drying marks.
-        patches = _soft(_clouds(rng, rng.integers(4, 10)) - rng.uniform(-0.5, 1), 0.25)
+        patches = _soft(_clouds(rng, rng.integers(4, 15)) - rng.uniform(-0.5, 1), 0.25)
         thickness += rng.uniform(-0.45, 0.35) * patches
     for _ in range(rng.choice(3, p=[0.55, 0.3, 0.15])):  # A neighbour on top, or bare slide.
         radius = rng.uniform(0.7, 1.3)
@@ -95,11 +95,13 @@ def _grown_parasite(rng):
     within = {"centre": centre, "reach": (0, 0.9 * size)}
     dots = rng.integers(6, 18) if size > 0.7 and rng.random() < 0.3 else rng.integers(1, 3)
     chromatin = _spots(rng, dots, (0.06, 0.17 if dots < 3 else 0.11), **within)
-    grains = _spots(rng, rng.integers(int(10 * size), 4 + int(40 * size)), (0.03, 0.08), **within)
+    grains = _spots(rng, rng.integers(int(12 * size), 4 + int(40 * size)), (0.03, 0.08), **within)
     stippling = _clouds(rng, 28).clip(-0.5) * rng.uniform(0, 0.16) * (rng.random() < 0.6)
+    # Gametocytes can be paler than their cell, and are known by their pigment.
+    cytoplasm = rng.uniform(-0.35 if size > 0.6 else 0.25, 0.9)
     layers = (
-        (body * rng.uniform(0.25, 0.8), CYTOPLASM),
-        (chromatin * rng.uniform(0.3, 0.9) + stippling, CHROMATIN),
+        (body * cytoplasm, CYTOPLASM),
+        (chromatin * rng.uniform(0.25, 0.9) + stippling, CHROMATIN),
         (grains * rng.uniform(0.55, 1.2), PIGMENT),
     )
     return sum(_times(amount, colour * rng.uniform(0.85, 1.15, 3)) for amount, colour in layers)
@@ -121,7 +123,8 @@ def _dirt(rng, tint):
         dirt += _times(smudge, rng.uniform(0.05, 0.2) * stain)
     if rng.random() < 0.1:  # A fibre or a scratch.
         dirt += _times(_stroke(rng, bend=0.04), rng.uniform(0.1, 0.4) * stain)
-    if rng.random() < 0.25:  # Creases and droplets bend the light: dark on one side, bright beside.
+    for _ in range(rng.choice(4, p=[0.7, 0.16, 0.08, 0.06])):
+        # Creases and droplets bend the light: dark on one side, bright beside.
         mark = _stroke(rng, bend=0.2) if rng.random() < 0.65 else _spots(rng, 2, (0.03, 0.08))
         glint = np.roll(mark, rng.integers(-3, 4, 2), (0, 1)) * rng.uniform(0, 1.1)
         for part in (mark, -glint):
