@@ -44,6 +44,9 @@ def main() -> None:
         print(f"  peak on the parasite: {share(hits)}")
         print(f"  a random point of the cell: {np.mean(by_chance):.1%}")
         print(f"  the crop's centre: {np.mean(at_centre):.1%}")
+        # Most parasites here are large and central, so the small ones are the harder test.
+        small = [hit for hit, part in zip(hits, by_chance, strict=True) if part < 0.2]
+        print(f"  peak on a parasite under a fifth of its cell: {share(small)}")
 
 
 if __name__ == "__main__":

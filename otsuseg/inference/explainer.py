@@ -100,7 +100,8 @@ class Explainer:
         else:
             seen = self._seen(image, cell, segmented_with)
             if method == "lime":
-                heat = self._lime(image, seen, cell, target, segmented_with)
+                clean = image[cell & ~stain] if (cell & ~stain).any() else image[cell]
+                heat = self._lime(image, seen, clean, target, segmented_with)
             else:
                 heat = self._placed(self._maps.grad_cam(prepared, target), seen)
             heat = heat / max(heat.max(), 1e-6)
@@ -134,10 +135,11 @@ class Explainer:
         return placed * seen
 
     def _lime(
-        self, image: Image, seen: Mask, cell: Mask, target: int, segmented_with: str | None
+        self, image: Image, seen: Mask, clean: Image, target: int, segmented_with: str | None
     ) -> NDArray[Any]:
+        """Hidden superpixels take the median colour of the (N, 3) unstained pixels in `clean`."""
         recipe = self.classifier.info.recipe
-        fill = np.median(image[cell], axis=0).astype(np.uint8).clip(1)
+        fill = np.median(clean, axis=0).astype(np.uint8).clip(1)
         if recipe.input.normalization == "cell" and recipe.input.segmentation == "none":
             # Cut out once, or each hidden superpixel would also move the cell's outline.
             x, y, width, height = cv2.boundingRect(seen.view(np.uint8))

@@ -56,7 +56,7 @@ class NetworkMaps:
     def first_layer(self, prepared: Image) -> NDArray[Any]:
         """(filters, h, w) float32 for one result of `Classifier.prepare`."""
         if not self.has_first_layer:
-            raise UsageError("feature maps need a network's run folder; use --method lime")
+            raise UsageError("feature maps need the run folder of a network; use --method lime")
         return self._run(FIRST_LAYER, prepared[None])[0]
 
     def grad_cam(self, prepared: Image, target: int) -> NDArray[Any]:

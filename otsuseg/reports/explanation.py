@@ -27,7 +27,8 @@ def panels(explanation: Explanation) -> dict[str, Image]:
         explanation.image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
     )
     outline = picture.copy()
-    contours = find_contours(cv2.resize(explanation.stain.view(np.uint8) * 255, size) > 127)
+    stain = cv2.resize(explanation.stain.view(np.uint8) * 255, size)
+    contours = find_contours(cv2.blur(stain, (5, 5)) > 110)
     for colour, thickness in ((_BLACK, 4), (_YELLOW, 2)):
         cv2.polylines(outline, contours, True, colour, thickness, cv2.LINE_AA)
     if explanation.features is not None:

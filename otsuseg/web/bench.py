@@ -124,11 +124,13 @@ class Bench:
 
     def group(self, counted: CountedCell) -> str | None:
         """Which part of the gallery shows a cell. Correcting it there never moves it."""
-        threshold = self.classifier.info.field_threshold
-        if counted.probability is not None and counted.probability >= threshold:
-            return "flagged"
-        if counted.probability is not None and is_doubtful(counted.probability, threshold):
-            return "doubtful"
+        info, probability = self.classifier.info, counted.probability
+        if probability is not None:
+            if probability >= info.field_threshold:
+                return "flagged"
+            # Also what would have been called infected, or nearly so, as a single cell.
+            if probability >= info.threshold or is_doubtful(probability, info.threshold):
+                return "doubtful"
         if counted.cell.kind == Label.WHITE_CELL.value:
             return "set_aside"
         return "marked" if counted.reviewed else None

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 import signal
 import socket
 import threading
@@ -68,6 +69,8 @@ class Server:
             port = listener.getsockname()[1]
             self.folder = stack.enter_context(uploads_folder())
             self._store = Store(self.folder, limits, keep_seconds=3600 * keep_hours)
+            # A photo that is still being analysed at the end must not be written afterwards.
+            stack.callback(self._store.expire, math.inf)
             bench = Bench(explainer, self._store, limits, llm=rewriter, control=negative)
             app = create_app(bench, access, storage_notice=self.storage_notice, port=port)
             self._server: Any = create_server(

@@ -4,8 +4,8 @@ import { $, html } from "./dom.js";
 import { LABELS, chance, describe, labelOfKey } from "./labels.js";
 
 const GROUPS = {
-  flagged: ["Flagged", "most certain first"],
-  doubtful: ["Doubtful", "just under the threshold"],
+  flagged: ["Flagged", "by probability of infection"],
+  doubtful: ["Doubtful", "count as uninfected"],
   marked: ["Marked by you", "in the field"],
   set_aside: ["White cells", "check that none is a large parasite"],
 };

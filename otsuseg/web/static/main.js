@@ -95,6 +95,7 @@ onDrop((groups) => {
   else if (page === "sample") warn("Each folder is a sample of its own: drop them on the list of samples.");
   else newSamples(groups);
 });
-addEventListener("hashchange", () => route());
+// One at a time, so that a slow page never opens over the one that was asked for after it.
+let routing = route();
+addEventListener("hashchange", () => (routing = routing.then(() => route(), () => route())));
 addEventListener("unhandledrejection", (event) => warn(sentence(event.reason.message)));
-route();

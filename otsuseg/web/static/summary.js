@@ -18,10 +18,12 @@ export function showSummary({ summary, cautions }) {
   $("review-state").replaceChildren(
     summary.reviewed ? html("span", { class: "badge" }, "✓ Reviewed") : html("span", { class: "badge warn" }, "Unreviewed"));
   $("review-state").hidden = !summary.red_cells;
+  // Beside the gallery too, since the figures above scroll out of sight.
+  $("running").textContent = `${$("infected").textContent} infected of ${$("red").textContent} red cells`;
   $("enough").value = summary.red_cells / status.enough_red_cells;
   $("statement").textContent = summary.fields.length + summary.left_out.length
     ? summary.statement
-    : "No photos yet. Drop them anywhere on this page.";
+    : "The result grows with each photo. You can drop photos anywhere on this page.";
   $("cautions").textContent = cautions.join(" ");
   const basis = summary.notes.filter((note) => !cautions.includes(note));
   $("basis").replaceChildren(...basis.map((note) => html("li", {}, note)));
