@@ -23,7 +23,7 @@ def is_on_black(image: Image) -> bool:
 def isolate_cell(image: Image) -> Image:
     """Return the central cell of an (H, W, 3) RGB uint8 picture on black, in its bounding box.
 
-    A picture that is cleanly on black already, or in which no cell can be told, is returned as it is.
+    A clean cut-out, or a picture in which no cell can be told, is returned as it is.
     """
     mask = _mask(image)
     return image if mask is None else cut_out(image, mask)

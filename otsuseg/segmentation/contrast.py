@@ -18,6 +18,8 @@ _OPPONENTS = np.array([[-0.5, 1, -0.5], [0.5, 0, -0.5], [1 / 3, 1 / 3, 1 / 3]], 
 _FLOOR_ON_BLACK = 0.165
 _FLOOR_ON_GLASS = 0.11  # lower, because the glass tells how much of a colour is mere thickness
 _FLOOR_OF_DARKNESS = 0.17
+_FLOOR_OF_SPOTS = 0.3
+_SPOT = np.ones((21, 21), np.uint8)
 _SAMPLES = 4000
 _GRAY_TOLERANCE = 3
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
@@ -75,8 +77,11 @@ def contrast_on_glass(image: np.ndarray, lit: np.ndarray) -> np.ndarray:
     # Stain absorbs red light, or darkens the cell. The colour fringes of a lens do neither.
     absorbs = np.clip(np.maximum(density[..., 0] / 1.5, darkness - level) / level, 0, 1)
     colored = _towards_stain(excess(purple), excess(blue) * blue_weight) * absorbs
-    # Darkness may be pigment or only an overlap, so it can extend a body but never start one.
-    return np.maximum(colored, np.minimum(dark, 1)) * inside
+    # Darkness may be pigment or only an overlap, so it can extend a body but not start one,
+    # unless it is also a compact spot, much darker than the cell around it.
+    spot = cv2.morphologyEx(np.maximum(darkness, level), cv2.MORPH_TOPHAT, _SPOT)
+    spot /= _FLOOR_OF_SPOTS + 6 * np.quantile(spot.take(sample), 0.6)  # higher among ridged cells
+    return np.maximum(colored, np.minimum(dark, np.maximum(spot, 1))) * inside
 
 
 def _towards_stain(purple: np.ndarray, blue: np.ndarray) -> np.ndarray:
