@@ -27,8 +27,8 @@ def find_cells(image: Image, *, diameter: float | None = None) -> FoundCells:
     if reason := quality.picture_refusal(image):
         return FoundCells(0, (), reason)
     lighting = measure_lighting(image)
-    if lighting.cell_density.max() < quality.FAINTEST_CELL:
-        return FoundCells(0, (), quality.BLANK)
+    if reason := quality.colour_refusal(lighting.cell_density):
+        return FoundCells(0, (), reason)
     left, top, right, bottom = lighting.box
     pixels = image[top:bottom, left:right]
     diameter = diameter or estimate_diameter(pixels, lighting)

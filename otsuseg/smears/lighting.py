@@ -132,18 +132,21 @@ def _fit_light(logs: Floats, view: NDArray[np.uint8]) -> Floats:
     ys, xs = np.nonzero(view)
     step = max(1, len(ys) // 3000) | 1
     ys, xs = ys[::step], xs[::step]
-    terms = (rows[ys, :, None] * columns[xs, None, :]).reshape(len(ys), -1)
-    order = np.add.outer(*[np.arange(_LIGHT_DEGREE + 1)] * 2).ravel()
+    down, across = np.nonzero(np.add.outer(*[np.arange(_LIGHT_DEGREE + 1)] * 2) <= _LIGHT_DEGREE)
+    rows, columns = rows[:, down].T, columns[:, across].T
+    terms = np.ascontiguousarray(rows[:, ys] * columns[:, xs])
     # Stiffness keeps the surface from sagging into a crowd of cells.
-    stiffness = np.diag(np.where(order > _LIGHT_DEGREE, 1e3, 2e-4 * order**2))
+    stiffness = np.diag(2e-4 * (down + across) ** 2)
     # Capped, so that a white scale bar or a glint does not lift the surface.
-    values = np.minimum(logs[ys, xs], np.percentile(logs[ys, xs], 98, axis=0))
+    values = np.minimum(logs[ys, xs], np.percentile(logs[ys, xs], 98, axis=0)).T.copy()
     weights = np.ones(len(ys))
+    # einsum keeps clear of BLAS, whose threads stall on small products when the cores are busy.
     for _ in range(10):
-        weighted = terms.T * (weights / weights.sum())
-        fit = np.linalg.solve(weighted @ terms + stiffness, weighted @ values)
-        darkness = (terms @ fit - values).mean(axis=1)
+        weighted = terms * (weights / weights.sum())
+        normal = np.einsum("in,jn->ij", weighted, terms) + stiffness
+        fit = np.linalg.solve(normal, np.einsum("in,cn->ic", weighted, values))
+        darkness = np.einsum("i,in->n", fit.mean(axis=1), terms) - values.mean(axis=0)
         tolerance = 0.01 + 0.1 * np.abs(darkness).mean()
         weights = 1e-4 + 1 / (1 + (np.maximum(darkness, 0) / tolerance) ** 4)
-    surface = fit.T.reshape(3, _LIGHT_DEGREE + 1, -1)
-    return np.ascontiguousarray((rows @ surface @ columns.T).transpose(1, 2, 0), np.float32)
+    profiles = (fit[:, None] * columns[..., None]).astype(np.float32, order="C")
+    return np.einsum("iy,ixc->yxc", rows.astype(np.float32), profiles, order="C")

@@ -17,7 +17,10 @@ WORKING_DIAMETER = 24
 STRIDE = 2
 RAYS = 24
 _SIZE_MULTIPLE = 8
-_MIN_SCORE = 0.3
+CLEAR = 0.3
+"""The score of a clear sighting. A fainter one is kept only where there is foreign stain."""
+# A cell that a parasite has paled and deformed is hard to see, and matters most.
+_FAINT, _FOREIGN_STAIN = 0.1, 0.12
 
 
 @dataclass(frozen=True)
@@ -28,14 +31,12 @@ class Sightings:
         centres: (N, 2) x and y.
         rays: (N, RAYS) distances from the centre to the outline, at even angles from the x axis.
         scores: (N,) confidence, from 0 to 1.
-        whiteness: (N,) how much the object looks like a white cell, from 0 to 1.
         is_debris: (N,) true for platelets and their like.
     """
 
     centres: Floats
     rays: Floats
     scores: Floats
-    whiteness: Floats
     is_debris: NDArray[np.bool_]
 
     @property
@@ -52,16 +53,18 @@ def sight_objects(channels: Floats) -> Sightings:
     """Find the objects in (H, W, 2) stain channels."""
     height, width = channels.shape[:2]
     padding = (0, -height % _SIZE_MULTIPLE), (0, -width % _SIZE_MULTIPLE), (0, 0)
-    maps = _session().run(None, {"channels": np.pad(channels, padding)[None]})[0][0]
+    padded = np.pad(channels, padding)
+    maps = _session().run(None, {"channels": padded[None]})[0][0]
     strongest = np.maximum(maps[..., 0], maps[..., 1])
     peaks = strongest == cv2.dilate(strongest, np.ones((3, 3), np.uint8))
-    rows, columns = np.nonzero(peaks & (_sigmoid(strongest) > _MIN_SCORE))
+    foreign = cv2.blur(padded[..., 1], (11, 11))[::STRIDE, ::STRIDE] > _FOREIGN_STAIN
+    needed = np.where(foreign & (maps[..., 0] > maps[..., 1]), _FAINT, CLEAR)
+    rows, columns = np.nonzero(peaks & (_sigmoid(strongest) > needed))
     found = maps[rows, columns]
     return Sightings(
         centres=(np.stack([columns, rows], axis=1) * STRIDE + (STRIDE - 1) / 2).astype(np.float32),
-        rays=np.exp(found[:, 3:].clip(-3, 2)) * WORKING_DIAMETER / 2,
+        rays=np.exp(found[:, 2:].clip(-3, 2)) * WORKING_DIAMETER / 2,
         scores=_sigmoid(strongest[rows, columns]),
-        whiteness=_sigmoid(found[:, 2]),
         is_debris=found[:, 1] > found[:, 0],
     )
 

@@ -7,19 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.smears.lighting import Floats
-from otsuseg.smears.network import Sightings
+from otsuseg.smears.network import CLEAR, Sightings
 
 _CORNERS = 48
 _TURNS = np.arange(_CORNERS) * 2 * np.pi / _CORNERS
 _DIRECTIONS = np.exp(1j * _TURNS)
-# Two sightings are one cell when each centre lies this deep inside the other's outline.
+# A sighting whose centre lies this deep inside a clearer one is the same cell.
 _SAME_CELL = 0.45
 # The network's outline may move to any of these shares of its distance from the centre.
 _STRETCHES = np.linspace(0.76, 1.28, 14)
 _STAY_COST, _BEND_COST = 2.5, 0.035
 # A thin margin keeps a parasite at the rim whole.
 _MARGIN = 1.025
-_EMPTY = 0.2
+_EMPTY = 0.15
 DETAIL = 2
 """Outlines are refined on maps this many times larger than the network's input."""
 
@@ -29,7 +29,7 @@ def distinct(seen: Sightings) -> Sightings:
     depth = _depths(seen)
     keep = np.zeros(len(depth), bool)
     for n in np.lexsort((-seen.scores, seen.is_debris)):
-        limit = 1.0 if seen.is_debris[n] else _SAME_CELL
+        limit = 1.0 if seen.is_debris[n] else 1.2 if seen.scores[n] < CLEAR else _SAME_CELL
         keep[n] = not (depth[keep, n] < limit).any()
     return seen.only(keep)
 
@@ -86,8 +86,8 @@ def separate_outlines(seen: Sightings) -> Floats:
     apart = centres[other] - centres[own]
     their_edge = np.abs(apart) - _reach(seen, other, np.angle(-apart))
     own_edge = _reach(seen, own, np.angle(apart))
-    wall = np.where(seen.is_debris[other], their_edge, (own_edge + their_edge) / 2)
-    wall = np.maximum(wall, 0.35 * own_edge)
+    halfway = np.clip((own_edge + their_edge) / 2, 0.2 * np.abs(apart), 0.8 * np.abs(apart))
+    wall = np.where(seen.is_debris[other], np.maximum(their_edge, 0.5 * own_edge), halfway)
     facing = np.cos(_TURNS - np.angle(apart)[:, None])
     stops = np.minimum(wall[:, None] / np.maximum(facing, 1e-3), rays[own])
     # A ray ends at the wall if its part beyond the wall runs into the neighbour.

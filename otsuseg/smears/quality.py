@@ -13,11 +13,11 @@ BLANK = "blank: nothing stained is in view"
 GREY = "a grey picture: parasites are told by their colour"
 BLURRED = "too blurred to show parasites; focus and take it again"
 NO_RED_CELLS = "no separate red cells: a thick film, far out of focus, or not a blood smear"
+NOT_STAINED = "not a stained blood smear: its colours are those of something else"
 ONE_CELL = "too few red cells for a field; for single cells, use `otsuseg predict`"
 
-FAINTEST_CELL = 0.04
-"""The least optical density of a stained cell. Below it there is only noise and uneven light."""
-
+# The least optical density of a stained cell. Below it there is only noise and uneven light.
+_FAINTEST_CELL = 0.04
 _SMALLEST_SIDE, _LARGEST_CROP = 64, 400
 _MOST_DIAMETERS_SQUARED = 10_000
 _FEWEST_CELLS = 3
@@ -38,6 +38,13 @@ def picture_refusal(image: Image) -> str | None:
     if is_gray(image):
         return GREY
     return ONE_CELL if max(image.shape) <= _LARGEST_CROP and not screening.refusal(image) else None
+
+
+def colour_refusal(cell_density: Floats) -> str | None:
+    """Judge the typical optical density of what is in view. Pink or blue, a cell absorbs green."""
+    if cell_density.max() < _FAINTEST_CELL:
+        return BLANK
+    return NOT_STAINED if cell_density[1] < 0.3 * cell_density.max() else None
 
 
 def size_refusal(pixels: Image, diameter: float) -> str | None:

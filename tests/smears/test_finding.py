@@ -119,6 +119,7 @@ def thick_film():
         (np.random.default_rng(0).normal((230, 200, 210), 3, (900, 900, 3)), quality.BLANK),
         (np.repeat(DRAWING.image[..., 1:2], 3, axis=2), quality.GREY),
         (cv2.GaussianBlur(DRAWING.image, (0, 0), 4), quality.BLURRED),
+        (np.where(DRAWING.image[..., 1:2] < 190, (0, 190, 255), 255), quality.NOT_STAINED),
         (thick_film(), quality.NO_RED_CELLS),
         (draw_cell(0, infected=True).image, quality.ONE_CELL),
         (DRAWING.image[:1], quality.ONE_CELL),

@@ -22,7 +22,7 @@ def save_onnx(network, path):
                 operator, values = "Resize", [np.float32([]), np.float32([1, 1, 2, 2])]
             case other:
                 operator = {"ReLU": "Relu", "Add": "Add"}[other]
-        own = [numpy_helper.from_array(v, f"{layer.name}_{n}") for n, v in enumerate(values)]
+        own = [numpy_helper.from_array(v, f"{layer.name}/{n}") for n, v in enumerate(values)]
         inputs = [names[id(x)] for x in keras.tree.flatten(layer.input)] + [c.name for c in own]
         nodes.append(helper.make_node(operator, inputs, [layer.name], **options))
         constants += own
@@ -34,4 +34,5 @@ def save_onnx(network, path):
     ]
     graph = helper.make_graph(nodes, "finder", *ends, constants)
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+    onnx.checker.check_model(model)
     onnx.save(model, path)

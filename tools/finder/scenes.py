@@ -12,7 +12,7 @@ SIDE = 128
 FINE = 2  # Scenes are drawn this many times larger, then averaged down.
 CANVAS = SIDE * FINE
 ANGLES = np.arange(96) * 2 * np.pi / 96
-RED, WHITE, DEBRIS = range(3)
+RED, WHITE, DEBRIS, BARE = range(4)
 HAEMOGLOBIN, STAIN, DIRT = range(3)
 
 
@@ -47,7 +47,7 @@ def random_style(rng, radius):
         stacking=rng.choice([rng.uniform(0.7, 1), rng.uniform(0.1, 0.7)]),
         squeezed=rng.random() < 0.35,
         seam=rng.uniform(-0.03, 0.04),
-        infected=rng.choice([0.03, 0.1, 0.2]),
+        infected=rng.choice([0.04, 0.12, 0.25]),
     )
 
 
@@ -62,7 +62,7 @@ def ramp(values):
 
 
 def random_outline(rng, radius, stretch, roughness):
-    ratio = np.exp(min(abs(rng.normal(0, stretch)), 0.6) * 0.8)
+    ratio = np.exp(min(abs(rng.normal(0, stretch)), 0.7) * 0.8)
     turned = ANGLES - rng.uniform(0, 2 * np.pi)
     rays = radius / np.hypot(np.cos(turned) / ratio, np.sin(turned) * ratio)
     for waves in (3, 4, 5):
@@ -83,15 +83,17 @@ def place(rng, style):
     for _ in range(int(wanted * 2.5) + 1):
         if len(objects) >= wanted:
             break
-        kind = rng.choice([RED, WHITE, DEBRIS], p=[0.915, 0.025, 0.06])
+        kind = rng.choice([RED, WHITE, DEBRIS], p=[0.905, 0.015, 0.08])
         infected = kind == RED and rng.random() < style.infected
         size, roughness, stretch = np.exp(rng.normal(0, style.spread)), 0.022, style.stretch
         if kind == WHITE:
             size = rng.uniform(1.0, 2.0)
         elif kind == DEBRIS:
-            size, roughness = rng.uniform(0.15, 0.5), 0.07
+            size, roughness = rng.uniform(0.15, 0.48), 0.07
         elif infected and rng.random() < 0.5:
             size, roughness, stretch = rng.uniform(1.1, 1.8), rng.uniform(0.01, 0.09), 0.3
+        elif infected and rng.random() < 0.4:  # a schizont or gametocyte that has used up its cell
+            kind, size, roughness, stretch = BARE, rng.uniform(0.58, 1.05), 0.06, 0.5
         radius = style.radius * size
         centre = rng.uniform(-style.radius, CANVAS + style.radius, 2)
         if objects and rng.random() < clumping:
@@ -163,8 +165,12 @@ def paint(rng, style, layers, x, y, kind, infected, rays):
         nucleus = ramp((1 - np.min(lobes, axis=0)) * 6) * (1 + 0.12 * noise(rng, shape, 6))
         stain += rng.uniform(0.15, 0.6) * (1 + 0.3 * noise(rng, shape, 2.5))
         stain += nucleus * rng.uniform(1.5, 4)
+    elif kind == BARE:
+        fill *= rng.uniform(0, 0.3)
+        stain += rng.uniform(0.7, 2.5) * np.abs(1 + rng.uniform(0.15, 0.5) * noise(rng, shape, 5))
+        patch[DIRT] += body * ramp((1 - blob(0.4, 0.3)) * 3) * specks(0.14, 0) * rng.uniform(0, 2.5)
     elif infected and (radius > 1.15 * style.radius or rng.random() < 0.4):
-        fill = (fill + 1) / 2 * rng.uniform(0.1, 0.9)
+        fill = (fill + 1) / 2 * rng.uniform(0.02, 0.9)
         parasite = ramp((1 - blob(rng.uniform(0.3, 1), 0.25)) * 4)
         patchy = ramp(noise(rng, shape, rng.uniform(0.2, 0.5) * style.radius) + rng.uniform(0, 1))
         stain += rng.uniform(0.1, 0.7) * (1 + 0.3 * noise(rng, shape, 2.5))

@@ -10,18 +10,18 @@ import keras
 import numpy as np
 from keras import layers, ops
 from saving import save_onnx
-from scenes import DEBRIS, SIDE, WHITE, draw_scene, photograph
+from scenes import DEBRIS, SIDE, draw_scene, photograph
 
 from otsuseg.smears.lighting import log_brightness, stain_channels, typical_density
-from otsuseg.smears.network import RAYS, STRIDE, WEIGHTS
+from otsuseg.smears.network import RAYS, STRIDE, WEIGHTS, WORKING_DIAMETER
 
 BATCH = 8
 GRID = SIDE // STRIDE
 
 
 def targets(objects):
-    """Return (GRID, GRID, 4 + RAYS): cell and debris centres, whiteness, rays, their weight."""
-    maps = np.zeros((GRID, GRID, 4 + RAYS), np.float32)
+    """Return (GRID, GRID, 3 + RAYS): cell and debris centres, rays and their weight."""
+    maps = np.zeros((GRID, GRID, 3 + RAYS), np.float32)
     points = np.indices((GRID, GRID))[::-1].transpose(1, 2, 0) * STRIDE + (STRIDE - 1) / 2
     for x, y, kind, rays in objects:
         offsets = points - (x, y)
@@ -36,7 +36,10 @@ def targets(objects):
             seen = corners - complex(*offsets[row, column])
             wanted = np.arange(RAYS) * 2 * np.pi / RAYS
             lengths = np.interp(wanted, np.angle(seen), np.abs(seen), period=2 * np.pi)
-            maps[row, column, 2:] = [kind == WHITE, *np.log(lengths / 12), closeness[row, column]]
+            maps[row, column, 2:] = [
+                *np.log(lengths / (WORKING_DIAMETER / 2)),
+                closeness[row, column],
+            ]
     return maps.astype(np.float16)
 
 
@@ -56,7 +59,7 @@ def example(rng, scene, maps):
         channels, maps, rays = channels[::-1], maps[::-1], rays[-np.arange(RAYS)]
     turns = rng.integers(4)
     channels, maps = np.rot90(channels, turns), np.rot90(maps, turns)
-    return channels, maps[..., [0, 1, 2, *(3 + np.roll(rays, -turns * RAYS // 4)), -1]]
+    return channels, maps[..., [0, 1, *(2 + np.roll(rays, -turns * RAYS // 4)), -1]]
 
 
 def batches(rng, scenes):
@@ -78,21 +81,21 @@ def build_network():
     quarter = block(block(half, 40, 3, 2), 40)
     eighth = block(block(block(quarter, 56, 3, 2), 56), 56)
     x = block(join(block(join(eighth, quarter), 48), half), 32)
-    rare_centres = keras.initializers.Constant([-3, -5, -3] + [0] * RAYS)
-    head = layers.Conv2D(3 + RAYS, 1, kernel_initializer="zeros", bias_initializer=rare_centres)
+    rare_centres = keras.initializers.Constant([-3, -5] + [0] * RAYS)
+    head = layers.Conv2D(2 + RAYS, 1, kernel_initializer="zeros", bias_initializer=rare_centres)
     return keras.Model(inputs, head(x))
 
 
 def loss(truth, guess):
-    entropy = ops.binary_crossentropy(truth[..., :3], guess[..., :3], from_logits=True)
-    rays = ops.mean(ops.abs(truth[..., 3:-1] - guess[..., 3:]), axis=-1)
-    return entropy[..., 0] + entropy[..., 1] + truth[..., -1] * (6 * rays + 0.5 * entropy[..., 2])
+    entropy = ops.binary_crossentropy(truth[..., :2], guess[..., :2], from_logits=True)
+    rays = ops.mean(ops.abs(truth[..., 2:-1] - guess[..., 2:]), axis=-1)
+    return entropy[..., 0] + entropy[..., 1] + truth[..., -1] * 5 * rays
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenes", type=int, default=2200)
-    parser.add_argument("--steps", type=int, default=3500)
+    parser.add_argument("--scenes", type=int, default=1800)
+    parser.add_argument("--steps", type=int, default=3000)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     options = parser.parse_args()
     keras.utils.set_random_seed(0)
