@@ -57,12 +57,14 @@ def from_keras_hub(name: str, settings: dict[str, Any], *, size: int, folder: Pa
     kind = getattr(keras_hub.models, name)
     shape = {"input_shape" if name == "EfficientNetBackbone" else "image_shape": (size, size, 3)}
     model = kind.from_preset(str(folder), **shape) if folder else kind(**settings, **shape)
-    features = model.output
-    if len(features.shape) == 3:  # A transformer's tokens lie on a square grid.
-        side = round(features.shape[1] ** 0.5)
-        features = keras.layers.Reshape((side, side, features.shape[2]), name="grid")(features)
-    # As a plain model it can be saved and loaded without KerasHub, unless it has KerasHub's layers.
-    return Trunk(keras.Model(model.input, features), IMAGENET)
+    if len(model.output.shape) == 4:
+        # As a plain model it can be frozen layer by layer, and loads without KerasHub.
+        return Trunk(keras.Model(model.input, model.output), IMAGENET)
+    # Swin stays whole, since its layers cannot be saved apart. Its tokens lie on a square grid.
+    _, tokens, width = model.output.shape
+    image, side = keras.Input((size, size, 3)), round(tokens**0.5)
+    grid = keras.layers.Reshape((side, side, width), name="grid")(model(image))
+    return Trunk(keras.Model(image, grid), IMAGENET)
 
 
 def densenet121_from_keras_hub(*, size: int, folder: Path) -> Trunk:

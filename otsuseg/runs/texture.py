@@ -25,7 +25,7 @@ def texture_features(image: Image) -> NDArray[np.float32]:
     brightness, all of the green channel, where Giemsa absorbs most. Brightness is relative to the
     cell's median, and directions are pooled, so lamp and rotation matter little.
     """
-    filled = image.any(axis=2)
+    filled = image.max(axis=2) > 0
     if not filled.any():
         return np.zeros(FEATURE_COUNT, np.float32)
     # Resizing blends the outline with the black around it, which would pass for dark stain.
