@@ -17,6 +17,7 @@ from otsuseg.runs.prepare import prepare_image
 from otsuseg.runs.session import Session
 
 BUILT_IN = Path(__file__).with_name("compact")
+_SUSPECT = 0.3
 
 
 @dataclass(frozen=True)
@@ -39,17 +40,31 @@ class Classifier:
                 raise ImageError("a grey picture; this model learned from the stain's colour")
         return prepare_image(image, self.info.recipe, segmented_with=segmented_with)
 
-    def probabilities(self, images: Sequence[Image]) -> NDArray[Any]:
-        """(N, classes) for raw RGB pictures of any size, none of which is refused."""
-        if not len(images):
-            return np.empty((0, len(self.info.classes)), np.float32)
-        inputs = np.array([prepare_image(image, self.info.recipe) for image in images])
-        return self.session.probabilities(inputs)
-
-    def positive_probability(self, images: Sequence[Image]) -> NDArray[Any]:
+    def positive_probability(self, crops: Sequence[Image]) -> NDArray[Any]:
+        """The probability of infection for each of a field's cells, none of which is refused."""
         if self.info.positive is None:
             raise UsageError(f"{self.name} has no infected class; train it with --positive")
-        return self.probabilities(images)[:, self.info.positive]
+        if not len(crops):
+            return np.empty(0, np.float32)
+        inputs = np.array([prepare_image(crop, self.info.recipe) for crop in crops])
+        return self.field_probabilities(inputs)[:, self.info.positive]
+
+    def field_probabilities(self, inputs: NDArray[Any]) -> NDArray[Any]:
+        """(N, classes) for prepared cells of a field; suspects are judged in all 8 orientations.
+
+        Few cells are suspect, so this costs little, and a chance flag seldom survives it.
+        """
+        probabilities = self.session.probabilities(inputs)
+        turns = self.info.recipe.augmentation
+        if self.info.positive is None or inputs.ndim != 4 or turns.rotation < 180:
+            return probabilities
+        suspects = probabilities[:, self.info.positive] > _SUSPECT
+        if suspects.any():
+            sides = (inputs[suspects], inputs[suspects, ::-1])
+            views = [np.rot90(side, turn, (1, 2)) for side in sides for turn in range(4)]
+            logits = np.mean([np.log(self.session.probabilities(v) + 1e-30) for v in views], axis=0)
+            probabilities[suspects] = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
+        return probabilities
 
 
 def model_folder(model: str | Path | None) -> Path:

@@ -85,7 +85,9 @@ class Explainer:
         prepared = self.classifier.prepare(
             image, segmented_with=segmented_with, screen=not from_field
         )
-        probabilities = self.classifier.session.probabilities(prepared[None])
+        classifier = self.classifier
+        judge = classifier.field_probabilities if from_field else classifier.session.probabilities
+        probabilities = judge(prepared[None])
         verdict = int(decide(probabilities, info.positive, threshold)[0])
         positive = info.positive if len(info.classes) == 2 else None
         target = verdict if positive is None else positive

@@ -37,7 +37,7 @@ def train_and_reload(cells, out, network, **options):
     otsuseg.train(cells, out=out, size=size, epochs=1, weights="none", jobs=1, **options)
     classifier = load_classifier(out)
     images = [draw_cell(99, infected=infected).image for infected in (True, False)]
-    probabilities = classifier.probabilities(images)
+    probabilities = classifier.session.probabilities(np.array([*map(classifier.prepare, images)]))
     assert classifier.info.classes == CLASSES
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
     if network == "svm":
