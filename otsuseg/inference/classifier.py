@@ -47,10 +47,10 @@ class Classifier:
         if not len(crops):
             return np.empty(0, np.float32)
         inputs = np.array([prepare_image(crop, self.info.recipe) for crop in crops])
-        return self.field_probabilities(inputs)[:, self.info.positive]
+        return self._with_second_look(inputs)[:, self.info.positive]
 
-    def field_probabilities(self, inputs: NDArray[Any]) -> NDArray[Any]:
-        """(N, classes) for prepared cells of a field; suspects are judged in all 8 orientations.
+    def _with_second_look(self, inputs: NDArray[Any]) -> NDArray[Any]:
+        """(N, classes); suspects get the mean of their 8 orientations.
 
         Few cells are suspect, so this costs little, and a chance flag seldom survives it.
         """

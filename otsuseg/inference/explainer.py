@@ -71,23 +71,25 @@ class Explainer:
         *,
         method: str | None = None,
         segmented_with: str | None = None,
-        from_field: bool = False,
+        field_probability: float | None = None,
     ) -> Explanation:
         """`ImageError` if `predict` would give no verdict on this (H, W, 3) RGB uint8 picture.
 
-        A cell `from_field` is judged as `count` judges it: unscreened, by the threshold for fields.
+        A cell with a `field_probability` from `count` keeps it, and the threshold for fields.
         """
         method = method or self.methods[0]
         if method not in METHODS:
             raise UsageError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
         info = self.classifier.info
+        from_field = field_probability is not None
         threshold = info.field_threshold if from_field else info.threshold
         prepared = self.classifier.prepare(
             image, segmented_with=segmented_with, screen=not from_field
         )
-        classifier = self.classifier
-        judge = classifier.field_probabilities if from_field else classifier.session.probabilities
-        probabilities = judge(prepared[None])
+        probabilities = self.classifier.session.probabilities(prepared[None])
+        if field_probability is not None and len(info.classes) == 2:
+            probabilities[0] = 1 - field_probability
+            probabilities[0, info.positive] = field_probability
         verdict = int(decide(probabilities, info.positive, threshold)[0])
         positive = info.positive if len(info.classes) == 2 else None
         target = verdict if positive is None else positive

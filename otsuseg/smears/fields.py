@@ -10,6 +10,7 @@ from otsuseg.images import Image
 from otsuseg.inference import Classifier
 from otsuseg.smears.cells import Cell, Kind, crop_cell
 from otsuseg.smears.finding import find_cells
+from otsuseg.smears.stain_excess import weighed_by_field
 
 
 class Label(StrEnum):
@@ -82,7 +83,7 @@ def analyse_field(
         return field
     whole = [cell for cell in found.cells if not cell.cut_by_edge]
     crops = [crop_cell(image, cell) for cell in whole if cell.kind is Kind.RED_CELL]
-    probabilities = iter(classifier.positive_probability(crops))
+    probabilities = iter(weighed_by_field(classifier.positive_probability(crops), crops))
     cells = []
     for number, cell in enumerate(whole, 1):
         if cell.kind is Kind.RED_CELL:

@@ -62,10 +62,13 @@ class Bench:
         return self.explainer.reworded(self._cells.run(work), self.llm)
 
     def explain_cell(self, photo: StoredPhoto, number: int, method: str | None) -> Explanation:
-        cell = numbered(photo.load(), number).cell
-        crop = self.fields.run(lambda: crop_cell(read_image(photo.original), cell))
+        counted = numbered(photo.load(), number)
+        crop = self.fields.run(lambda: crop_cell(read_image(photo.original), counted.cell))
+        probability = counted.probability
+        if probability is None:  # Set aside, or added by a person.
+            probability = float(self.classifier.positive_probability([crop])[0])
         found = self._cells.run(
-            lambda: self.explainer.explain(crop, method=method, from_field=True)
+            lambda: self.explainer.explain(crop, method=method, field_probability=probability)
         )
         return self.explainer.reworded(found, self.llm)
 

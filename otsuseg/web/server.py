@@ -54,7 +54,7 @@ class Server:
         access, limits = Access(host, token), Limits()
         rewriter, explainer = language_model(llm, llm_model), Explainer(model)
         # Loads what the first request would have waited for.
-        explainer.explain(draw_cell(0, infected=True).image, from_field=True)
+        explainer.explain(draw_cell(0, infected=True).image, field_probability=1.0)
         negative = None
         if control:
             negative = [f for sample in count(control, model=model).samples for f in sample.fields]

@@ -25,7 +25,7 @@ from otsuseg.workflows.pool import map_in_order
 from otsuseg.workflows.progress import log, track
 
 WORK = Path("runs/compact-build")
-FIELD_THRESHOLDS = (0.8, 0.9, 0.92, 0.94, 0.96, 0.98)
+FIELD_THRESHOLDS = (0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
 FALSE_POSITIVE_AIM = 0.009  # Just under the 1% that is wanted on other fields.
 
 
