@@ -15,6 +15,8 @@ from otsuseg.smears.white_cells import is_white_cell
 
 # A cell with more of its outline on the edge of the view is not judged.
 _CUT = 0.2
+# Glare or weak stain fades parasites along with their cells, until the classifier misses them.
+_PALEST_USUAL_CELL, _MOST_CONTRAST = 0.28, 3.0
 
 
 def find_cells(image: Image, *, diameter: float | None = None) -> FoundCells:
@@ -59,6 +61,8 @@ def find_cells(image: Image, *, diameter: float | None = None) -> FoundCells:
 
     zoom = np.array(pixels.shape[1::-1]) / coarse.shape[1::-1]
     origin = np.array([left, top]) + (zoom - 1) / 2
+    contrast = min(float(_PALEST_USUAL_CELL / lighting.cell_density.max()), _MOST_CONTRAST)
+    contrast = max(contrast, 1.0)
     cells = tuple(
         Cell(
             x=x,
@@ -67,6 +71,7 @@ def find_cells(image: Image, *, diameter: float | None = None) -> FoundCells:
             kind=kind(n),
             cut_by_edge=bool(on_edge[n] > _CUT),
             outline=(outlines[n] * zoom + origin).astype(np.float32),
+            contrast=contrast,
         )
         for n, (x, y) in enumerate((seen.centres * zoom + origin).tolist())
     )
