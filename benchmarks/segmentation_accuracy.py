@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from common import data_folder, held_out_groups
+from common import data_folder, disputed_cells, held_out_groups
 from scipy.stats import binomtest
 
 from otsuseg.files import read_table
@@ -40,7 +40,7 @@ def outlines(folder: Path, chosen: Chosen, method: str, *, gray: bool = False) -
 
 
 def nih_cells(data: Path, chosen: Chosen) -> None:
-    disputed = {row["file"] for row in read_table(data / "nih-disputed.csv", ["file"])}
+    disputed = disputed_cells()
     for label, infected in (("Parasitized", True), ("Uninfected", False)):
         right = {
             path.name: bool(parasite_mask(read_image(path)).any()) == infected

@@ -10,30 +10,23 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from common import OTSUSEG, data_folder, timed
+from common import OTSUSEG, data_folder, link_cells, timed
 
 from otsuseg.images import find_images
 
+PYTHON_CALL = "import sys, otsuseg; otsuseg.segment(*sys.argv[1:])"
 LOOP = [sys.executable, Path(__file__).parent / "baselines" / "opencv_loop.py"]
-
-
-def link(cells: list[Path], folder: Path, *, copies: int = 1) -> Path:
-    for name in {cell.parent.name for cell in cells}:
-        (folder / name).mkdir(parents=True)
-    for cell in cells:
-        for copy in range(copies):
-            (folder / cell.parent.name / f"{cell.stem}_{copy}.png").symlink_to(cell.resolve())
-    return folder
 
 
 def compare(source: Path, out: Path, repeats: int) -> None:
     commands = {
         "otsuseg segment": [*OTSUSEG, "segment", source, out],
+        "otsuseg.segment()": [sys.executable, "-c", PYTHON_CALL, source, out],
         "OpenCV loop": [*LOOP, source, out],
         "OpenCV loop in a pool": [*LOOP, source, out, "--pool"],
     }
     timings, written = {name: [] for name in commands}, {}
-    # Taking turns spreads the machine's slow spells over all three.
+    # Taking turns spreads the machine's slow spells over all of them.
     for _ in range(repeats):
         for name, command in commands.items():
             timings[name].append(timed(*command).seconds)
@@ -57,7 +50,7 @@ def main() -> None:
         scratch = Path(name)
         if options.scale:
             for copies in (1, 10):
-                source = link(cells, scratch / f"in{copies}", copies=copies)
+                source = link_cells(scratch / f"in{copies}", copies=copies)
                 run = timed(*OTSUSEG, "segment", source, scratch / f"out{copies}")
                 print(
                     f"{len(cells) * copies:,} images: {run.seconds:.1f} s, {run.megabytes:.0f} MB"
@@ -65,7 +58,7 @@ def main() -> None:
             return
         for count in (1, 1000, len(cells)):
             print(f"{count:,} images, median of {options.repeats}:")
-            source = link(cells[:: len(cells) // count][:count], scratch / f"in{count}")
+            source = link_cells(scratch / f"in{count}", count)
             compare(source, scratch / "out", options.repeats)
 
 

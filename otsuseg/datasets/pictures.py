@@ -9,7 +9,7 @@ from otsuseg.images import Image, decode_image, read_file
 from otsuseg.images.stamp import stamp_in
 
 
-def read_picture(path: Path) -> tuple[Image, str | None]:
+def read_picture(path: str | Path) -> tuple[Image, str | None]:
     """The pixels, and the method if ``segment`` wrote them."""
     data = read_file(path)
     stamp = stamp_in(data)

@@ -22,7 +22,9 @@ _PICTURE_SUFFIXES = tuple(
 _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information"}
 
 
-def find_images(root: Path, *, exclude: Iterable[Path] = ()) -> Iterator[Path]:
+def find_images(
+    root: Path, *, exclude: Iterable[Path] = (), suffixes: tuple[str, ...] = _PICTURE_SUFFIXES
+) -> Iterator[Path]:
     """Yield ``root`` if it is a file, or else every picture below it, sorted within each folder.
 
     Hidden files, system folders, folders with ``OUTPUT_MARKER`` and the ``exclude`` folders are
@@ -32,10 +34,10 @@ def find_images(root: Path, *, exclude: Iterable[Path] = ()) -> Iterator[Path]:
         raise UsageError(f"{root}: no such file or folder")
     if not root.is_dir():
         return iter([root])
-    return _walk(root, frozenset(map(os.path.realpath, exclude)))
+    return _walk(root, frozenset(map(os.path.realpath, exclude)), suffixes)
 
 
-def _walk(folder: Path, closed: frozenset[str]) -> Iterator[Path]:
+def _walk(folder: Path, closed: frozenset[str], suffixes: tuple[str, ...]) -> Iterator[Path]:
     closed |= {os.path.realpath(folder)}
     files, folders = [], []
     try:
@@ -45,7 +47,7 @@ def _walk(folder: Path, closed: frozenset[str]) -> Iterator[Path]:
                     continue
                 if entry.is_dir():
                     folders.append(entry.name)
-                elif entry.name.lower().endswith(_PICTURE_SUFFIXES):
+                elif entry.name.lower().endswith(suffixes):
                     files.append(entry.name)
     except OSError as error:
         raise OtsusegError(f"cannot list {folder}: {error.strerror}") from error
@@ -54,4 +56,4 @@ def _walk(folder: Path, closed: frozenset[str]) -> Iterator[Path]:
     for name in sorted(folders):
         child = folder / name
         if os.path.realpath(child) not in closed and not os.path.exists(child / OUTPUT_MARKER):
-            yield from _walk(child, closed)
+            yield from _walk(child, closed, suffixes)

@@ -34,7 +34,7 @@ _ORIENTATION_TAG, _BITS_TAG, _PLANAR_TAG = 274, 258, 284
 _TURNS = {2: (0, 1), 3: (0, -1), 4: (0, 0), 5: (1, None), 6: (1, 1), 7: (1, -1), 8: (1, 0)}
 
 
-def read_image(path: Path) -> Image:
+def read_image(path: str | Path) -> Image:
     """The upright picture as (height, width, 3) ``uint8``; transparent pixels become black.
 
     ``ImageError`` gives the cause alone: callers know which file they asked for.
@@ -68,17 +68,14 @@ def read_mask(path: Path) -> Mask:
 
 def is_gray(image: Image) -> bool:
     """Whether the picture has no colour beyond what rounding and JPEG leave."""
-    step = max(1, min(image.shape[:2]) // 12)
-    # A coarse grid settles nearly every picture; the rest are looked at in full.
-    return all(_colour_range(pixels) <= 2 for pixels in (image[::step, ::step], image))
-
-
-def _colour_range(image: Image) -> float:
+    centre = image[image.shape[0] // 2, image.shape[1] // 2].tolist()
+    if max(centre) - min(centre) > 4:  # One pixel settles nearly every picture.
+        return False
     red, green, blue = cv2.split(image)
-    return max(cv2.norm(red, green, cv2.NORM_INF), cv2.norm(blue, green, cv2.NORM_INF))
+    return max(cv2.norm(red, green, cv2.NORM_INF), cv2.norm(blue, green, cv2.NORM_INF)) <= 2
 
 
-def read_file(path: Path) -> bytes:
+def read_file(path: str | Path) -> bytes:
     """A picture file's content, for ``decode_image``."""
     try:
         status = os.stat(path)

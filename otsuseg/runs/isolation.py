@@ -44,7 +44,7 @@ def _mask(image: Image) -> Mask | None:
 def _edge_is_smudged(image: Image) -> bool:
     """Whether JPEG or resizing has mixed a cut-out's black into its rim, where it mimics stain."""
     height = len(image)
-    red, green, blue = cv2.split(image[height // 4 : height - height // 4 : max(1, height // 12)])
+    red, green, blue = cv2.split(image[height // 4 : height - height // 4 : max(1, height // 8)])
     rows = np.maximum(np.maximum(red, green), blue).tobytes()
     width = image.shape[1]
     darkened = []

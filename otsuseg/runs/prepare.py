@@ -73,13 +73,13 @@ def _relative_to_cell(image: Image, settings: Input) -> Image:
 
     The outline is erased too: how a cell was cut out differs between labs and says nothing.
     """
-    outside = cv2.inRange(image, (0, 0, 0), (0, 0, 0))
-    left, top, width, height = cv2.boundingRect(cv2.bitwise_not(outside))
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
+    left, top, width, height = cv2.boundingRect(grey)
     box = np.s_[top : top + height, left : left + width] if width else np.s_[:, :]
     small = _resize(image[box], settings)
     # A pixel that took in any black is as dark as stain, so it counts as outside.
-    inside = cv2.inRange(_resize(outside[box], settings), 0, 0)
-    samples = small[::3, ::3][inside[::3, ::3] > 0]
+    inside = _resize(cv2.threshold(grey[box], 0, 255, cv2.THRESH_BINARY)[1], settings) == 255
+    samples = small[::3, ::3][inside[::3, ::3]]
     neutral = np.full_like(small, NEUTRAL)
     if not len(samples):
         return neutral
@@ -89,4 +89,4 @@ def _relative_to_cell(image: Image, settings: Input) -> Image:
     # Heavy stain and hard camera contrast are turned down; a faint cell's noise is not turned up.
     gain = _LEVELS_PER_DENSITY / math.hypot(1, (high[1] - low[1]) / _USUAL_SPREAD)
     table = (gain * (_LOG_LEVELS[:, None] - middle) + (NEUTRAL + 0.5)).clip(0, 255)
-    return cv2.copyTo(cv2.LUT(small, table.astype(np.uint8)[None]), inside, neutral)
+    return cv2.copyTo(cv2.LUT(small, table.astype(np.uint8)[None]), inside.view(np.uint8), neutral)

@@ -1,7 +1,6 @@
 """Gather the references that `validate` is to score, and settle which labels are parasites."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,7 +32,7 @@ class Inputs:
 def gather(masks: Path, images: Path | None) -> Inputs:
     """Pair each LabelMe file and mask picture under `masks` with its image."""
     pictures = [path for path in find_images(masks) if not is_labelme(path)]
-    annotations = list(_labelme_files(masks))
+    annotations = list(filter(is_labelme, find_images(masks, suffixes=(".json",))))
     if not pictures and not annotations:
         raise OtsusegError(f"no LabelMe files or mask pictures in {masks}")
     if images is None and not annotations:
@@ -69,17 +68,6 @@ def choose_labels(found: set[str], chosen: Sequence[str]) -> tuple[str, ...]:
         # A mistyped label would otherwise drop its parasite unnoticed.
         log.warning("Left out the shapes labelled %s.", few(map(repr, others), shown=30))
     return labels or tuple(found)
-
-
-def _labelme_files(masks: Path) -> Iterator[Path]:
-    if not masks.is_dir():
-        yield from filter(is_labelme, [masks])
-    for folder, subfolders, names in os.walk(masks):
-        subfolders[:] = sorted(
-            name for name in subfolders if not name.startswith((".", "__MACOSX"))
-        )
-        paths = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
-        yield from filter(is_labelme, paths)
 
 
 def _images_beside(masks: Path) -> Path:

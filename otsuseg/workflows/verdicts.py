@@ -55,7 +55,7 @@ def _judge(key: tuple[object, ...], labelled: bool, files: list[str]) -> list[Ve
     prepared, digests, refused = [], {}, {}
     for position, file in enumerate(files):
         try:
-            image, method = read_picture(Path(file))
+            image, method = read_picture(file)
             prepared.append(ensemble.prepare(image, segmented_with=method, screen=not labelled))
             digests[position] = pixel_digest(image) if labelled else ""
         except ImageError as error:
