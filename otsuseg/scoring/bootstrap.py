@@ -10,13 +10,13 @@ RESAMPLES = 1000
 _WEIGHTS_AT_ONCE = 500_000
 
 
-def patient_weights(groups: NDArray[Any]) -> Iterator[NDArray[Any]]:
+def patient_weights(groups: NDArray[Any], resamples: int = RESAMPLES) -> Iterator[NDArray[Any]]:
     """Blocks of (resamples, cells): how often each cell's patient was drawn. The seed is fixed."""
     patients, member_of = np.unique(groups, return_inverse=True)
     rng = np.random.default_rng(0)
     block = max(1, _WEIGHTS_AT_ONCE // len(groups))
-    for start in range(0, RESAMPLES, block):
-        drawn = rng.integers(len(patients), size=(min(block, RESAMPLES - start), len(patients)))
+    for start in range(0, resamples, block):
+        drawn = rng.integers(len(patients), size=(min(block, resamples - start), len(patients)))
         counts = np.array([np.bincount(row, minlength=len(patients)) for row in drawn], float)
         yield counts.take(member_of, axis=1)
 

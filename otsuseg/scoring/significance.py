@@ -10,7 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from otsuseg.scoring.bootstrap import RESAMPLES, patient_weights, percentile_interval
+from otsuseg.scoring.bootstrap import patient_weights, percentile_interval
+
+# With a thousand, no p-value could stay under 0.05 once it is adjusted for 25 pairs.
+_RESAMPLES = 10_000
 
 
 @dataclass(frozen=True)
@@ -23,9 +26,12 @@ class PairedTest:
 def paired_bootstrap(first: NDArray[Any], second: NDArray[Any], groups: NDArray[Any]) -> PairedTest:
     """Accuracy, from whether each cell was right, with the same patients drawn for both."""
     gain = second.astype(float) - first
-    resampled = np.concatenate([w @ gain / w.sum(axis=1) for w in patient_weights(groups)])
+    patients, member_of = np.unique(groups, return_inverse=True)
+    gains, cells = np.bincount(member_of, gain), np.bincount(member_of)
+    blocks = patient_weights(patients, _RESAMPLES)
+    resampled = np.concatenate([weights @ gains / (weights @ cells) for weights in blocks])
     tail = min(np.count_nonzero(resampled <= 0), np.count_nonzero(resampled >= 0))
-    p_value = min(1.0, 2 * (int(tail) + 1) / (RESAMPLES + 1))
+    p_value = min(1.0, 2 * (int(tail) + 1) / (_RESAMPLES + 1))
     return PairedTest(float(gain.mean()), p_value, percentile_interval(resampled))
 
 

@@ -40,7 +40,7 @@ def test_the_bootstrap_agrees_with_scipys_over_patients():
     gains = (second.astype(int) - first).reshape(40, 50).mean(axis=1)
     reference = stats.bootstrap([gains], np.mean, method="percentile", rng=rng)
     result = paired_bootstrap(first, second, groups)
-    assert result.interval == pytest.approx(list(reference.confidence_interval), abs=0.005)
+    assert result.interval == pytest.approx(list(reference.confidence_interval), abs=0.002)
     assert result.p_value == pytest.approx(
         2 * np.mean(reference.bootstrap_distribution <= 0), abs=0.04
     )
