@@ -64,6 +64,7 @@ def main() -> None:
         "raw-by-image": {"split": "image", "test_groups": None, "test_fraction": 0.2},
     }
     shared = {"size": options.size, "epochs": options.epochs}
+    shared |= {"optimizer": "adam", "learning_rate": 0.001, "weight_decay": 0}
     shared["test_groups"] = data_folder() / "test-groups.csv"
     for name, settings in rows.items():
         if not (out / name / "model.json").exists():

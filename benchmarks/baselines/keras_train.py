@@ -11,12 +11,12 @@ from keras import layers
 
 folder, epochs = sys.argv[1], int(sys.argv[2])
 train, held_out = keras.utils.image_dataset_from_directory(
-    folder, image_size=(48, 48), batch_size=64, validation_split=0.4, subset="both", seed=0
+    folder, image_size=(56, 56), batch_size=64, validation_split=0.4, subset="both", seed=0
 )
 validation = held_out.take(max(1, len(held_out) // 4))
 model = keras.Sequential(
     [
-        keras.Input((48, 48, 3)),
+        keras.Input((56, 56, 3)),
         layers.RandomFlip(),
         layers.RandomRotation(0.5),
         layers.RandomTranslation(0.04, 0.04),
@@ -34,7 +34,7 @@ model = keras.Sequential(
         layers.Dense(2, activation="softmax"),
     ]
 )
-model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
+model.compile("adamw", "sparse_categorical_crossentropy", metrics=["accuracy"])
 for epoch in range(epochs):
     start = time.perf_counter()
     model.fit(train, validation_data=validation, initial_epoch=epoch, epochs=epoch + 1, verbose=0)
