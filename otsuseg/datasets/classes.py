@@ -1,6 +1,7 @@
 """Class names as people write them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 from otsuseg.errors import UsageError
@@ -19,7 +20,7 @@ _MEANINGS = {
 
 def meaning(name: str) -> str | None:
     """``infected`` or ``uninfected`` for a name that is known to say so."""
-    return _MEANINGS.get(re.sub(r"[\s_-]", "", name.casefold()))
+    return _MEANINGS.get(re.sub(r"[\s_.-]", "", unicodedata.normalize("NFKC", name).casefold()))
 
 
 def class_key(name: str) -> str:

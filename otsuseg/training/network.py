@@ -95,6 +95,11 @@ def _new_model(job: Job, data: TrainingData) -> keras.Model:
     keras.utils.clear_session()
     keras.utils.set_random_seed(job.recipe.seed)
     model = load_network(data.start) if data.start else build_network(job.recipe, data.class_count)
+    if data.start and job.recipe.network.model == "compact":
+        # A lab's cells are nearly all healthy; statistics of such batches undo what was learned.
+        for layer in model.layers:
+            if isinstance(layer, keras.layers.BatchNormalization):
+                layer.trainable = False
     return _with_precision(model, "mixed_float16") if gpu_name() else model
 
 

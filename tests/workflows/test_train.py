@@ -13,7 +13,7 @@ from otsuseg.datasets.drawn import write_drawn_cells
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.files import read_json, read_table
 from otsuseg.images import read_image
-from otsuseg.inference import load_classifier
+from otsuseg.inference import BUILT_IN, load_classifier
 from otsuseg.training.environment import start_keras
 
 RUN_FILES = {
@@ -154,6 +154,10 @@ def test_a_lab_adapts_the_built_in_model(tmp_path):
     assert info.recipe.calibrate
     assert (info.errors.negatives, info.errors.positives) == (5, 5)
     assert set(built_in.patients) < set(info.patients)
+    from otsuseg.training.network import load_network
+
+    before, after = (load_network(folder / "model.keras").layers[3] for folder in (BUILT_IN, run))
+    assert np.array_equal(before.moving_mean.numpy(), after.moving_mean.numpy())
 
 
 def test_cross_validation(drawn_cells, tmp_path):
