@@ -1,6 +1,7 @@
 """Fit a Keras network, calibrate it, and turn it into a run's files."""
 
 import logging
+import random
 import tempfile
 import time
 from functools import partial
@@ -10,6 +11,7 @@ from typing import Any
 
 import keras
 import numpy as np
+from keras.src.random import seed_generator
 from numpy.typing import NDArray
 
 from otsuseg.errors import OtsusegError, UsageError
@@ -94,6 +96,8 @@ def saved_files(model: keras.Model, images: NDArray[Any]) -> dict[str, bytes]:
 def _new_model(job: Job, data: TrainingData) -> keras.Model:
     keras.utils.clear_session()
     keras.utils.set_random_seed(job.recipe.seed)
+    # Keras seeds layers from Python's shared generator, which a Dask worker's threads draw on too.
+    seed_generator.python_random = random.Random(job.recipe.seed)
     model = load_network(data.start) if data.start else build_network(job.recipe, data.class_count)
     if data.start and job.recipe.network.model == "compact":
         # A lab's cells are nearly all healthy; statistics of such batches undo what was learned.

@@ -60,7 +60,8 @@ def test_litert_is_quiet_and_works_with_only_its_interpreter(run, tmp_path):
     answer = Interpreter(str(file)).get_signature_runner()(
         image=np.float32([original.prepare(cell)])
     )
-    np.testing.assert_allclose(answer["probabilities"], original.probabilities([cell]), atol=1e-4)
+    expected = original.session.probabilities(original.prepare(cell)[None])
+    np.testing.assert_allclose(answer["probabilities"], expected, atol=1e-4)
 
 
 def test_pruning_zeroes_that_share_of_the_kernels(run, tmp_path):

@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -56,7 +57,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(
     trained_run, drawn_cells, tmp_path, monkeypatch
 ):
     start_keras()
-    from otsuseg.training import epochs
+    from otsuseg.training import epochs, network
 
     save = epochs.save_checkpoint
 
@@ -66,6 +67,9 @@ def test_an_interrupted_run_resumes_to_the_same_model(
             raise KeyboardInterrupt
 
     monkeypatch.setattr(epochs, "save_checkpoint", save_then_stop)
+    # Another thread's draws, as on a Dask worker, must not change the model.
+    build = network.build_network
+    monkeypatch.setattr(network, "build_network", lambda *a: [random.random(), build(*a)][1])
     monkeypatch.chdir(tmp_path)
     with pytest.raises(KeyboardInterrupt):
         otsuseg.train(drawn_cells, segmented=True, epochs=4, **TINY)

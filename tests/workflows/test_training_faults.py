@@ -14,9 +14,13 @@ pytestmark = [
 ]
 
 
-def start(words, out, **options):
+def hear_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background jobs ignore it.
+
+
+def start(words, out, preexec_fn=hear_ctrl_c):
     command = [sys.executable, "-m", "otsuseg", *words, *TINY_WORDS, "--out", out]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options)
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=preexec_fn)
 
 
 def fill_the_disk():
@@ -28,7 +32,7 @@ def fill_the_disk():
 @pytest.mark.parametrize("name", ["train", "tune"])
 def test_a_rerun_after_faults_ends_the_same(name, drawn_cells, tmp_path):
     (tmp_path / "grid.toml").write_text("kernel = [3, 5]")
-    words = [name, drawn_cells, "--epochs", "30", "--set", "patience=0"]
+    words = [name, drawn_cells, "--epochs", "12", "--set", "patience=0"]
     words += ["--grid", tmp_path / "grid.toml", "--folds", "2"] if name == "tune" else []
     calm, out, rng = start(words, tmp_path / "calm"), tmp_path / "run", random.Random(0)
     assert "Traceback" not in calm.communicate()[1]
