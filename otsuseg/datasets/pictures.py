@@ -11,7 +11,11 @@ from otsuseg.images.stamp import stamp_in
 
 def read_picture(path: str | Path) -> tuple[Image, str | None]:
     """The pixels, and the method if ``segment`` wrote them."""
-    data = read_file(path)
+    return decode_picture(read_file(path))
+
+
+def decode_picture(data: bytes) -> tuple[Image, str | None]:
+    """As ``read_picture``, from a file's content."""
     stamp = stamp_in(data)
     return decode_image(data), stamp.method if stamp and stamp.kind == "segmented" else None
 

@@ -7,11 +7,10 @@ from pathlib import PurePosixPath
 
 from werkzeug.exceptions import NotFound, TooManyRequests
 
-from otsuseg.datasets.pictures import pixel_digest
+from otsuseg.datasets.pictures import decode_picture
 from otsuseg.errors import ImageError
 from otsuseg.files import write_bytes
 from otsuseg.images import Image, decode_image, encode_jpeg, read_image
-from otsuseg.images.stamp import stamp_in
 from otsuseg.inference.explainer import Explainer, Explanation
 from otsuseg.inference.facts import is_doubtful
 from otsuseg.inference.rewording import LanguageModel
@@ -27,6 +26,7 @@ from otsuseg.smears import (
     shows_same_cells,
 )
 from otsuseg.smears.lighting import resized
+from otsuseg.smears.repeats import as_repeat, photo_digest
 from otsuseg.web.lanes import Lane
 from otsuseg.web.limits import Limits
 from otsuseg.web.store import Store, StoredPhoto, StoredSample
@@ -55,9 +55,8 @@ class Bench:
 
     def explain_upload(self, data: bytes, method: str | None) -> Explanation:
         def work() -> Explanation:
-            stamp = stamp_in(data)
-            made_by = stamp.method if stamp and stamp.kind == "segmented" else None
-            return self.explainer.explain(decode_image(data), method=method, segmented_with=made_by)
+            image, made_by = decode_picture(data)
+            return self.explainer.explain(image, method=method, segmented_with=made_by)
 
         return self.explainer.reworded(self._cells.run(work), self.llm)
 
@@ -84,8 +83,7 @@ class Bench:
             self.store.check_room(visitor, sample, len(data))
             result = replace(result, name=_unused_name(name, sample))
             if not result.refusal and (twin := _twin(sample, result, digest)):
-                reason = f"the same photo as {twin.name}, so it is counted once"
-                result = replace(result, cells=(), refusal=reason)
+                result = as_repeat(result, of=twin.name)
             sample.uploads += 1
             folder = sample.folder / str(sample.uploads)
             photo = StoredPhoto(sample.uploads, folder, result.name, digest="", size=0)
@@ -150,7 +148,7 @@ class Bench:
             return result, "", b"", {}
         view = encode_jpeg(resized(image, min(1, _VIEW_DIAMETER / result.diameter)))
         shown = [counted for counted in result.cells if self.group(counted)]
-        return result, pixel_digest(image[::4]), view, _close_ups(image, result, shown)
+        return result, photo_digest(image), view, _close_ups(image, result, shown)
 
 
 def numbered(result: Field, number: int) -> CountedCell:

@@ -1,6 +1,5 @@
 """Read and analyse photos side by side, and leave out those that repeat an earlier one."""
 
-import hashlib
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -13,6 +12,7 @@ from otsuseg.images import encode_jpeg, read_image
 from otsuseg.inference import Classifier
 from otsuseg.reports.count_pictures import close_ups, mark_field
 from otsuseg.smears import Field, analyse_field, shows_same_cells
+from otsuseg.smears.repeats import as_repeat, photo_digest
 from otsuseg.workflows.count_output import file_names, photo_stems, training_crops
 from otsuseg.workflows.count_samples import Sample
 from otsuseg.workflows.progress import log, track
@@ -26,7 +26,7 @@ class Photo:
     """A field's result with its encoded pictures, so that the pixels need not be kept."""
 
     field: Field
-    digest: bytes = b""
+    digest: str = ""
     marked: bytes = b""
     close_ups: dict[int, bytes] | None = None
     crops: tuple[tuple[PurePosixPath, bytes], ...] = ()
@@ -53,7 +53,7 @@ class PhotoReader:
         """Yield the samples' photos in order. One that is left out has its reason in its field."""
         order = [(sample.name, path) for sample in samples for path in sample.photos.values()]
         analysed = track(self._analyse_all(samples, pictures, crops), "Fields", total=len(order))
-        by_digest: dict[bytes, str] = {}
+        by_digest: dict[str, str] = {}
         by_sample: dict[str, list[Field]] = {}
         for photo, (sample, path) in zip(analysed, order, strict=True):
             earlier = by_sample.setdefault(sample, [])
@@ -61,8 +61,7 @@ class PhotoReader:
             if photo.field.refusal:
                 self.failed += 1
             elif twin := by_digest.get(photo.digest) or next(twins, None):
-                reason = f"the same photo as {twin}, so it is counted once"
-                photo = Photo(replace(photo.field, cells=(), refusal=reason))
+                photo = Photo(as_repeat(photo.field, of=twin))
             else:
                 by_digest[photo.digest] = f"{photo.field.name} of sample {sample}"
                 earlier.append(photo.field)
@@ -95,8 +94,7 @@ class PhotoReader:
         found = analyse_field(image, self._classifier, name=name, diameter=self._diameter)
         if found.refusal:
             return Photo(found)
-        # Every fourth row tells photos apart as surely as all of them.
-        photo = Photo(found, hashlib.sha256(image[::4].tobytes()).digest())
+        photo = Photo(found, photo_digest(image))
         if pictures:
             marked = encode_jpeg(mark_field(image, found))
             photo = replace(photo, marked=marked, close_ups=close_ups(image, found))
