@@ -105,7 +105,8 @@ def finish_result(result: "Result", *, as_json: bool) -> None:
     from otsuseg.reports.numbers import interval_text, metric_text
 
     metrics = result.metrics
-    patients = f" of {metrics['patients']} patients" if metrics["patients"] else ""
+    count = metrics["patients"]
+    patients = f" of {count} patient{'s' * (count > 1)}" if count else ""
     drawn = " drawn" if metrics.get("drawn") else ""
     lines = [
         f"Scored on {metrics['images']:,}{drawn} images{patients}, split by {metrics['split']}."

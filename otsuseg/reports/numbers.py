@@ -8,7 +8,7 @@ _PLAIN_NUMBERS = ("mcc", "kappa", "roc_auc", "pr_auc", "log_loss", "brier")
 def metric_text(name: str, value: float | None) -> str:
     if value is None:
         return "n/a"
-    return f"{value:.3f}" if name in _PLAIN_NUMBERS else f"{value:.2%}"
+    return f"{value:z.3f}" if name in _PLAIN_NUMBERS else f"{value:z.2%}"
 
 
 def interval_text(name: str, interval: Sequence[float] | None) -> str:
