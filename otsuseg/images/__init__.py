@@ -2,6 +2,7 @@
 
 from otsuseg.images.find import OUTPUT_MARKER, find_images
 from otsuseg.images.read import decode_image, is_gray, read_file, read_image, read_mask
+from otsuseg.images.resize import resized
 from otsuseg.images.types import Image, Mask
 from otsuseg.images.write import encode_jpeg, encode_png, write_png
 
@@ -17,5 +18,6 @@ __all__ = [
     "read_file",
     "read_image",
     "read_mask",
+    "resized",
     "write_png",
 ]

@@ -3,9 +3,8 @@
 import cv2
 import numpy as np
 
-from otsuseg.images import Image, encode_jpeg
+from otsuseg.images import Image, encode_jpeg, resized
 from otsuseg.smears import CountedCell, Field, Label
-from otsuseg.smears.lighting import resized
 
 _MARKED_DIAMETER = 64
 _CLOSE_UP_SIDE = 144

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from otsuseg.images import Image
+from otsuseg.images import Image, resized
 from otsuseg.inference.explainer import Explanation
 from otsuseg.inference.facts import percent_text
 from otsuseg.segmentation import find_contours
@@ -20,14 +20,9 @@ _TITLES = {"gradcam": "Grad-CAM", "lime": "LIME", "features": "First-layer featu
 
 def panels(explanation: Explanation) -> dict[str, Image]:
     """`picture`, `outline` and `map`, each RGB uint8 and 320 px on its longer side."""
-    height, width = explanation.stain.shape
-    scale = _SIDE / max(height, width)
-    size = max(1, round(width * scale)), max(1, round(height * scale))
-    picture = cv2.resize(
-        explanation.image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    )
+    picture = resized(explanation.image, _SIDE / max(explanation.stain.shape))
     outline = picture.copy()
-    stain = cv2.resize(explanation.stain.view(np.uint8) * 255, size)
+    stain = cv2.resize(explanation.stain.view(np.uint8) * 255, picture.shape[1::-1])
     contours = find_contours(cv2.blur(stain, (5, 5)) > 110)
     for colour, thickness in ((_BLACK, 4), (_YELLOW, 2)):
         cv2.polylines(outline, contours, True, colour, thickness, cv2.LINE_AA)

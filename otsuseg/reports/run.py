@@ -4,13 +4,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from otsuseg.errors import ImageError
-from otsuseg.images import read_image
+from otsuseg.images import read_image, resized
 from otsuseg.reports.figures import BLUE, GREY, ORANGE, figure_png, new_figure, plain
 from otsuseg.reports.numbers import interval_text, metric_text
 from otsuseg.reports.page import data_url, picture_url, render_page
@@ -103,11 +102,9 @@ def _mistakes(scored: Predictions, root: Path) -> list[dict[str, Any]]:
     for row in np.argsort(-confidence, kind="stable")[:_MISTAKES_SHOWN]:
         with suppress(ImageError):  # A file that has moved since must not cost the whole run.
             image = read_image(root / wrong.files[row])
-            scale = min(1, 160 / max(image.shape))
-            size = [max(1, round(side * scale)) for side in image.shape[1::-1]]
             mistakes.append(
                 {
-                    "picture": picture_url(cv2.resize(image, size, interpolation=cv2.INTER_AREA)),
+                    "picture": picture_url(resized(image, min(1, 160 / max(image.shape)))),
                     "file": wrong.files[row].rpartition("/")[2],
                     "label": scored.classes[wrong.labels[row]],
                     "predicted": scored.classes[wrong.predicted[row]],

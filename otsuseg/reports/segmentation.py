@@ -6,7 +6,7 @@ They are drawn with OpenCV, since a data set needs thousands and Matplotlib make
 import cv2
 import numpy as np
 
-from otsuseg.images import Image, Mask
+from otsuseg.images import Image, Mask, resized
 from otsuseg.segmentation import (
     apply_mask,
     canny_edges,
@@ -52,9 +52,7 @@ def panel(image: Image, mask: Mask, *, method: str) -> Image:
 
 def fit(picture: Image, side: int) -> Image:
     """Scale a picture so that its longer side is `side` pixels."""
-    scale = side / max(picture.shape[:2])
-    size = [max(1, round(length * scale)) for length in picture.shape[1::-1]]
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    return resized(picture, side / max(picture.shape[:2]))
 
 
 def _titled(picture: Image, title: str, width: int, height: int) -> Image:

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from otsuseg.errors import UsageError
-from otsuseg.images import Image
+from otsuseg.images import Image, resized
 from otsuseg.smears import quality
 from otsuseg.smears.cells import Cell, FoundCells, Kind
-from otsuseg.smears.lighting import measure_lighting, resized, stain_channels
+from otsuseg.smears.lighting import measure_lighting, stain_channels
 from otsuseg.smears.network import WORKING_DIAMETER, sight_objects
 from otsuseg.smears.outlines import DETAIL, clip_to_view, distinct, separate_outlines, snap_to_edges
 from otsuseg.smears.scale import SMALLEST_DIAMETER, estimate_diameter

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from otsuseg.images import Image
+from otsuseg.images import Image, resized
 
 Floats = NDArray[np.float32]
 
@@ -46,16 +46,6 @@ class Lighting:
     def shade(self, density: Floats) -> Floats:
         """Return (H, W) amounts of stain: 0 for the slide, 1 for a typical red cell."""
         return cv2.transform(density, self.cell_density[None] / (self.cell_density**2).sum())
-
-
-def resized(pixels: Image, scale: float, *, multiple: int = 1) -> Image:
-    """Scale without aliasing; halving first is several times faster than one area resize."""
-    size = [max(1, round(side * scale / multiple)) * multiple for side in pixels.shape[1::-1]]
-    while pixels.shape[1] >= 2 * size[0] and pixels.shape[0] >= 2 * size[1]:
-        half = pixels.shape[1] // 2, pixels.shape[0] // 2
-        pixels = cv2.resize(pixels, half)
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    return cv2.resize(pixels, size, interpolation=method)
 
 
 def log_brightness(pixels: Image) -> Floats:

@@ -5,8 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from otsuseg.images import Image
-from otsuseg.smears.lighting import Lighting, resized, stain_channels
+from otsuseg.images import Image, resized
+from otsuseg.smears.lighting import Lighting, stain_channels
 from otsuseg.smears.network import WORKING_DIAMETER, sight_objects
 
 SMALLEST_DIAMETER = 14

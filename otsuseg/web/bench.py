@@ -10,7 +10,7 @@ from werkzeug.exceptions import NotFound, TooManyRequests
 from otsuseg.datasets.pictures import decode_picture
 from otsuseg.errors import ImageError
 from otsuseg.files import write_bytes
-from otsuseg.images import Image, decode_image, encode_jpeg, read_image
+from otsuseg.images import Image, decode_image, encode_jpeg, read_image, resized
 from otsuseg.inference.explainer import Explainer, Explanation
 from otsuseg.inference.facts import is_doubtful
 from otsuseg.inference.rewording import LanguageModel
@@ -25,7 +25,6 @@ from otsuseg.smears import (
     pool_fields,
     shows_same_cells,
 )
-from otsuseg.smears.lighting import resized
 from otsuseg.smears.repeats import as_repeat, photo_digest
 from otsuseg.web.lanes import Lane
 from otsuseg.web.limits import Limits
