@@ -81,7 +81,7 @@ def _from_sheet(photos: Sequence[Path], sheet: Path) -> tuple[list[str], dict[st
     for row in read_table(sheet, ["image", "sample"], aliases=_ALIASES):
         name = spellings.setdefault(row["sample"].casefold(), row["sample"])
         samples[str(PurePosixPath(row["image"].replace("\\", "/"))).casefold()].add(name)
-        if text := row.get("red_cells_per_ul"):
+        if name and (text := row.get("red_cells_per_ul")):
             count = _red_cell_count(text, sheet)
             if counts.setdefault(name, count) != count:
                 raise OtsusegError(f"{sheet} gives {name} two different red-cell counts")

@@ -92,6 +92,8 @@ def test_a_sheet_or_a_pattern_names_the_samples(cli, photo, tmp_path):
         refused = cli("count", "p", *option)
         assert refused.exit_code == 2
         assert "no sample for other.png" in refused.stderr
+    (tmp_path / "s.csv").write_text("image,sample,rbc\nA_1,,4.5\nB_1,,4.0\n")
+    assert "no sample for A_1.png" in cli("count", "p", "--samples", "s.csv").stderr
 
 
 def test_a_photo_given_twice_counts_once(photo, tmp_path):
