@@ -17,10 +17,7 @@ WORKING_DIAMETER = 24
 STRIDE = 2
 RAYS = 24
 _SIZE_MULTIPLE = 8
-CLEAR = 0.3
-"""The score of a clear sighting. A fainter one is kept only where there is foreign stain."""
-# A cell that a parasite has paled and deformed is hard to see, and matters most.
-_FAINT, _FOREIGN_STAIN = 0.1, 0.12
+_LOWEST_SCORE = 0.35
 
 
 @dataclass(frozen=True)
@@ -57,9 +54,7 @@ def sight_objects(channels: Floats) -> Sightings:
     maps = _session().run(None, {"channels": padded[None]})[0][0]
     strongest = np.maximum(maps[..., 0], maps[..., 1])
     peaks = strongest == cv2.dilate(strongest, np.ones((3, 3), np.uint8))
-    foreign = cv2.blur(padded[..., 1], (11, 11))[::STRIDE, ::STRIDE] > _FOREIGN_STAIN
-    needed = np.where(foreign & (maps[..., 0] > maps[..., 1]), _FAINT, CLEAR)
-    rows, columns = np.nonzero(peaks & (_sigmoid(strongest) > needed))
+    rows, columns = np.nonzero(peaks & (_sigmoid(strongest) > _LOWEST_SCORE))
     found = maps[rows, columns]
     return Sightings(
         centres=(np.stack([columns, rows], axis=1) * STRIDE + (STRIDE - 1) / 2).astype(np.float32),

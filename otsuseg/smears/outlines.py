@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.smears.lighting import Floats
-from otsuseg.smears.network import CLEAR, Sightings
+from otsuseg.smears.network import Sightings
 
 _CORNERS = 48
 _TURNS = np.arange(_CORNERS) * 2 * np.pi / _CORNERS
@@ -29,7 +29,7 @@ def distinct(seen: Sightings) -> Sightings:
     depth = _depths(seen)
     keep = np.zeros(len(depth), bool)
     for n in np.lexsort((-seen.scores, seen.is_debris)):
-        limit = 1.0 if seen.is_debris[n] else 1.2 if seen.scores[n] < CLEAR else _SAME_CELL
+        limit = 1.0 if seen.is_debris[n] else _SAME_CELL
         keep[n] = not (depth[keep, n] < limit).any()
     return seen.only(keep)
 

@@ -12,7 +12,7 @@ SIDE = 128
 FINE = 2  # Scenes are drawn this many times larger, then averaged down.
 CANVAS = SIDE * FINE
 ANGLES = np.arange(96) * 2 * np.pi / 96
-RED, WHITE, DEBRIS, BARE = range(4)
+RED, WHITE, DEBRIS, BARE, BURST = range(5)
 HAEMOGLOBIN, STAIN, DIRT = range(3)
 
 
@@ -69,9 +69,9 @@ def random_outline(rng, radius, stretch, roughness):
         rays *= 1 + rng.normal(0, roughness * 3 / waves) * np.cos(
             waves * ANGLES + rng.uniform(0, 7)
         )
-    if rng.random() < stretch / 2:
-        rays *= 1 + rng.uniform(0.2, 0.5) * np.exp(-np.abs(np.sin(turned / 2)) * 10)
-    return rays
+    if rng.random() < stretch:  # a tail
+        rays *= 1 + rng.uniform(0.2, 0.4 + stretch) * np.exp(-np.abs(np.sin(turned / 2)) * 10)
+    return np.maximum(rays, 0.3 * radius)
 
 
 def place(rng, style):
@@ -90,6 +90,13 @@ def place(rng, style):
             size = rng.uniform(1.0, 2.0)
         elif kind == DEBRIS:
             size, roughness = rng.uniform(0.15, 0.48), 0.07
+        elif infected and rng.random() < 0.25:  # a fragile cell, smeared out by the spreader
+            kind, size, roughness, stretch = (
+                BURST,
+                rng.uniform(1, 1.7),
+                rng.uniform(0.06, 0.17),
+                0.6,
+            )
         elif infected and rng.random() < 0.5:
             size, roughness, stretch = rng.uniform(1.1, 1.8), rng.uniform(0.01, 0.09), 0.3
         elif infected and rng.random() < 0.4:  # a schizont or gametocyte that has used up its cell
@@ -154,7 +161,10 @@ def paint(rng, style, layers, x, y, kind, infected, rays):
     fill *= 1 + noise(rng, shape, 0.3 * radius) * rng.uniform(0, 0.25 if spiky else 0.08)
     fill *= np.exp(rng.normal(0, 0.17))
     stain = np.full(shape, abs(rng.normal(0, 0.04)), np.float32)
-    if kind == DEBRIS:
+    if kind == DEBRIS and rng.random() < 0.25:  # grit, which is dark and bends the light
+        fill *= 0
+        patch[DIRT] += body * (rng.uniform(0.3, 3) + noise(rng, shape, 4) * rng.uniform(0, 1.2))
+    elif kind == DEBRIS:
         fill *= rng.uniform(0, 0.3)
         stain += rng.uniform(0.4, 2.2) * (1 + 0.3 * noise(rng, shape, 3)) * (1.2 - depth**2 / 2)
     elif kind == WHITE:
@@ -169,6 +179,16 @@ def paint(rng, style, layers, x, y, kind, infected, rays):
         fill *= rng.uniform(0, 0.3)
         stain += rng.uniform(0.7, 2.5) * np.abs(1 + rng.uniform(0.15, 0.5) * noise(rng, shape, 5))
         patch[DIRT] += body * ramp((1 - blob(0.4, 0.3)) * 3) * specks(0.14, 0) * rng.uniform(0, 2.5)
+    elif kind == BURST:
+        # Little is left but a veil, which may fade out on one side, and the parasite.
+        veil = ramp(0.4 + rng.uniform(0, 0.4) * noise(rng, shape, radius))
+        fill = veil * rng.uniform(0, 0.35)
+        parasite = ramp((1 - blob(rng.uniform(0.22, 0.65), 0.3)) * 3)
+        patchy = ramp(noise(rng, shape, rng.uniform(0.2, 0.5) * style.radius) + rng.uniform(0, 1))
+        stain += veil * rng.uniform(0.08, 0.6) * (1 + 0.25 * noise(rng, shape, 2.5))
+        stain += parasite * patchy * rng.uniform(0.5, 2.2)
+        grains = specks(0.16, rng.uniform(0.8, 1.8)) * np.maximum(parasite, rng.uniform(0, 0.8))
+        patch[DIRT] += body * grains * rng.uniform(0.3, 2)
     elif infected and (radius > 1.15 * style.radius or rng.random() < 0.4):
         fill = (fill + 1) / 2 * rng.uniform(0.02, 0.9)
         parasite = ramp((1 - blob(rng.uniform(0.3, 1), 0.25)) * 4)
@@ -213,7 +233,7 @@ def paint_something_else(rng, layers):
 
 
 def draw_scene(rng):
-    """Return (SIDE, SIDE, 3) layers and the objects to find, as (x, y, kind, rays)."""
+    """Return (SIDE, SIDE, 3) layers and the objects to find, as `place` describes them."""
     layers = np.zeros((3, CANVAS, CANVAS), np.float32)
     subject = rng.choice(["smear", "near", "far", "other"], p=[0.9, 0.04, 0.01, 0.05])
     # Cells of quite the wrong size must not be found: that is how the magnification is told.
@@ -227,8 +247,8 @@ def draw_scene(rng):
     add_dirt(rng, layers, min(style.radius, 30))
     small = cv2.resize(layers.transpose(1, 2, 0), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     return small, [
-        ((x + 0.5) / FINE - 0.5, (y + 0.5) / FINE - 0.5, kind, rays / FINE)
-        for x, y, kind, _, rays in objects
+        ((x + 0.5) / FINE - 0.5, (y + 0.5) / FINE - 0.5, kind, infected, rays / FINE)
+        for x, y, kind, infected, rays in objects
         if subject == "smear"
     ]
 
@@ -237,9 +257,13 @@ def photograph(rng, layers):
     """Return the layers as one random microscope would show them, and the empty slide's RGB."""
     cell = rng.uniform([0.2, 0.8, 0.25], [1.1, 1.0, 1.0])
     stain = rng.uniform([0.2, 0.9, 0.0], [1.2, 1.3, 0.7])
+    stain += rng.choice([0, rng.uniform(0, 0.7)]) * (
+        cell - stain
+    )  # overstained cells share its hue
     dirt = rng.uniform(0.7, 1.0, 3)
     strength = np.exp(rng.uniform(np.log(0.2), np.log(2.2)))
-    colours = np.stack([cell * strength, stain * strength**0.6, dirt * strength**0.6], axis=1)
+    uptake = rng.uniform(0.3, 0.7)
+    colours = np.stack([cell * strength, stain * strength**uptake, dirt * strength**0.6], axis=1)
     density = cv2.transform(layers, colours)
     density += (noise(rng, (SIDE, SIDE), 90) * rng.uniform(0, 0.07) * strength)[..., None]
     light = rng.uniform(0.8, 1, 3) * rng.uniform(140, 255)

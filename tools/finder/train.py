@@ -16,19 +16,22 @@ from otsuseg.smears.lighting import log_brightness, stain_channels, typical_dens
 from otsuseg.smears.network import RAYS, STRIDE, WEIGHTS, WORKING_DIAMETER
 
 BATCH = 8
+INFECTED_EMPHASIS = 2
 GRID = SIDE // STRIDE
 
 
 def targets(objects):
-    """Return (GRID, GRID, 3 + RAYS): cell and debris centres, rays and their weight."""
-    maps = np.zeros((GRID, GRID, 3 + RAYS), np.float32)
+    """Return (GRID, GRID, 4 + RAYS): cell and debris centres, rays, emphasis and ray weight."""
+    maps = np.zeros((GRID, GRID, 4 + RAYS), np.float32)
     points = np.indices((GRID, GRID))[::-1].transpose(1, 2, 0) * STRIDE + (STRIDE - 1) / 2
-    for x, y, kind, rays in objects:
+    for x, y, kind, infected, rays in objects:
         offsets = points - (x, y)
         spread = max(1.5, 0.2 * rays.mean())
         closeness = np.exp(-(offsets**2).sum(axis=2) / (2 * spread**2))
         channel = int(kind == DEBRIS)
         maps[..., channel] = np.maximum(maps[..., channel], closeness)
+        if infected:  # These are the hardest to see, and the worst to miss.
+            maps[..., -2] = np.maximum(maps[..., -2], INFECTED_EMPHASIS * closeness)
         near = closeness > np.maximum(maps[..., -1], 0.25)
         turns = np.arange(len(rays)) * 2 * np.pi / len(rays)
         corners = rays * np.exp(1j * turns)
@@ -36,10 +39,8 @@ def targets(objects):
             seen = corners - complex(*offsets[row, column])
             wanted = np.arange(RAYS) * 2 * np.pi / RAYS
             lengths = np.interp(wanted, np.angle(seen), np.abs(seen), period=2 * np.pi)
-            maps[row, column, 2:] = [
-                *np.log(lengths / (WORKING_DIAMETER / 2)),
-                closeness[row, column],
-            ]
+            maps[row, column, 2:-2] = np.log(lengths / (WORKING_DIAMETER / 2))
+            maps[row, column, -1] = closeness[row, column]
     return maps.astype(np.float16)
 
 
@@ -59,7 +60,7 @@ def example(rng, scene, maps):
         channels, maps, rays = channels[::-1], maps[::-1], rays[-np.arange(RAYS)]
     turns = rng.integers(4)
     channels, maps = np.rot90(channels, turns), np.rot90(maps, turns)
-    return channels, maps[..., [0, 1, *(2 + np.roll(rays, -turns * RAYS // 4)), -1]]
+    return channels, maps[..., [0, 1, *(2 + np.roll(rays, -turns * RAYS // 4)), -2, -1]]
 
 
 def batches(rng, scenes):
@@ -88,14 +89,14 @@ def build_network():
 
 def loss(truth, guess):
     entropy = ops.binary_crossentropy(truth[..., :2], guess[..., :2], from_logits=True)
-    rays = ops.mean(ops.abs(truth[..., 2:-1] - guess[..., 2:]), axis=-1)
-    return entropy[..., 0] + entropy[..., 1] + truth[..., -1] * 5 * rays
+    rays = ops.mean(ops.abs(truth[..., 2:-2] - guess[..., 2:]), axis=-1)
+    return (entropy[..., 0] + entropy[..., 1]) * (1 + truth[..., -2]) + truth[..., -1] * 5 * rays
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--scenes", type=int, default=1800)
-    parser.add_argument("--steps", type=int, default=3000)
+    parser.add_argument("--scenes", type=int, default=4000)
+    parser.add_argument("--steps", type=int, default=8000)
     parser.add_argument("--out", type=Path, default=WEIGHTS)
     options = parser.parse_args()
     keras.utils.set_random_seed(0)
@@ -107,10 +108,8 @@ def main():
         1e-4, options.steps - 50, warmup_target=6e-3, warmup_steps=50
     )
     network.compile(keras.optimizers.AdamW(rate, weight_decay=0.02), loss, jit_compile=False)
-    for step, batch in zip(range(1, options.steps + 1), batches(rng, scenes), strict=False):
-        latest = network.train_on_batch(*batch)
-        if step % 250 == 0:
-            print(f"step {step}: loss {latest:.4f}", flush=True)
+    stream = batches(rng, scenes)
+    network.fit(stream, epochs=10, steps_per_epoch=options.steps // 10, shuffle=False, verbose=2)
     save_onnx(network, options.out)
 
 
