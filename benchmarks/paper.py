@@ -55,7 +55,7 @@ def main() -> None:
     cells, out = data_folder() / "nih-cells", options.out
     rows = {
         "raw": {},
-        "stain": {"segmentation": "stain"},
+        "stain": {"segmentation": "stain", "recipe": "default"},
         "global": {"segmentation": "global"},
         "raw-then-raw": {"init": out / "raw"},
         "raw-then-stain": {"init": out / "raw", "segmentation": "stain"},

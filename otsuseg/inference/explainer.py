@@ -18,8 +18,10 @@ from otsuseg.inference.lime import lime_weights
 from otsuseg.inference.rewording import LanguageModel
 from otsuseg.runs.isolation import cell_mask, cut_out
 from otsuseg.runs.prepare import prepare_image
+from otsuseg.runs.window import stain_window
 from otsuseg.scoring.predictions import decide
 from otsuseg.segmentation import parasite_mask, segment_image
+from otsuseg.segmentation.masking import kept_pixels
 
 METHODS = ("gradcam", "lime", "features")
 _LIME_SIDE = 256
@@ -95,8 +97,7 @@ class Explainer:
         target = verdict if positive is None else positive
 
         cell = _or_everything(cell_mask(image)) if info.single_cells else _not_black(image)
-        # `segment` leaves colour only where it found stain.
-        found = np.ptp(image, axis=2) > 0 if segmented_with else parasite_mask(image)
+        found = kept_pixels(image) if segmented_with else parasite_mask(image)
         stain, regions = regions_in_cell(found, cell)
         heat = features = peak = None
         if method == "features":
@@ -107,7 +108,8 @@ class Explainer:
                 clean = image[cell & ~stain] if (cell & ~stain).any() else image[cell]
                 heat = self._lime(image, seen, clean, target, segmented_with)
             else:
-                heat = self._placed(self._maps.grad_cam(prepared, target), seen)
+                heat = self._maps.grad_cam(prepared, target)
+                heat = self._placed(heat, image, seen, segmented_with)
             heat = heat / max(heat.max(), 1e-6)
             peak = find_peak(heat, stain, cell) if verdict == target else None
         facts = Facts(
@@ -129,10 +131,18 @@ class Explainer:
             return _or_everything(cell_mask(segment_image(image, method=settings.segmentation)))
         return cell if self.classifier.info.single_cells else _or_everything(cell_mask(image))
 
-    def _placed(self, heat: NDArray[Any], seen: Mask) -> NDArray[Any]:
+    def _placed(
+        self, heat: NDArray[Any], image: Image, seen: Mask, segmented_with: str | None
+    ) -> NDArray[Any]:
         """Move a map of the model's input back to where that came from in the picture."""
+        settings = self.classifier.info.recipe.input
         x, y, (height, width) = 0, 0, seen.shape
-        if self.classifier.info.recipe.input.normalization == "cell":
+        if settings.window < 1:
+            segmented = image if segmented_with else segment_image(image)
+            shift, side = stain_window(segmented, settings.window)
+            heat, back = cv2.resize(heat, (side, side)), cv2.WARP_INVERSE_MAP
+            return cv2.warpAffine(heat, shift, (width, height), flags=back) * seen
+        if settings.normalization == "cell":
             x, y, width, height = cv2.boundingRect(seen.view(np.uint8))
         placed = np.zeros(seen.shape, np.float32)
         placed[y : y + height, x : x + width] = cv2.resize(heat, (width, height))

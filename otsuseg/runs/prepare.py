@@ -9,6 +9,7 @@ from otsuseg.errors import ImageError
 from otsuseg.images import Image
 from otsuseg.runs.isolation import isolate_cell
 from otsuseg.runs.recipe import Input, Recipe
+from otsuseg.runs.window import stain_window
 from otsuseg.segmentation import segment_image
 
 NEUTRAL = 128
@@ -35,6 +36,9 @@ def prepare_image(image: Image, recipe: Recipe, *, segmented_with: str | None = 
         raise ImageError(f"segmented by the {segmented_with} method; the model needs {wanted} ones")
     if segmented_with is None and settings.segmentation != "none":
         image = segment_image(image, method=settings.segmentation)
+    if settings.window < 1:
+        shift, side = stain_window(image, settings.window)
+        image = cv2.warpAffine(image, shift, (side, side), flags=cv2.INTER_NEAREST)
     if settings.normalization == "cell":
         image = _relative_to_cell(isolate_cell(image), settings)
     else:

@@ -11,6 +11,8 @@ class Input:
     size: int = 48
     interpolation: Literal["area", "linear", "cubic", "lanczos", "nearest"] = "area"
     segmentation: Literal["none", "stain", "global"] = "none"
+    window: float = 1
+    """Below 1, only this share of a ``stain`` image's side is seen, around its strongest stain."""
     normalization: Literal["none", "stain", "cell"] = "none"
     """``stain`` maps colours to a fixed reference; ``cell`` divides by the cell's own colour."""
 

@@ -19,6 +19,7 @@ _SETTINGS = {
 }
 _RANGES = {
     "size": (16, 1024),
+    "window": (0.05, 1),
     "filters": (1, 4096),
     "head": (1, 16384),
     "kernel": (1, 15),

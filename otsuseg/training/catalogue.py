@@ -25,7 +25,8 @@ def load_recipe(name: str | Path) -> Recipe:
         raise UsageError(f"{path}: {error}") from error
 
 
-def recipe_for(model: str) -> Recipe:
-    """Our own settings for a model."""
-    names = {"cnn12": "default", "compact": "compact", "hybrid": "hybrid", "svm": "svm"}
+def recipe_for(model: str, *, stained: bool = False) -> Recipe:
+    """Our own settings for a model. ``stained`` means on images that ``stain`` has segmented."""
+    cnn12 = "segmented" if stained else "default"
+    names = {"cnn12": cnn12, "compact": "compact", "hybrid": "hybrid", "svm": "svm"}
     return with_settings(load_recipe(names.get(model, "transfer")), {"model": model})

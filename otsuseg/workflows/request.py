@@ -53,7 +53,9 @@ def resolve_recipe(request: Request, *, segmented_with: str | None) -> Recipe:
     elif parent:
         recipe = load_recipe("adapt") if folder == BUILT_IN else parent
     else:
-        recipe = recipe_for(request.settings.get("model", "cnn12"))
+        implied = segmented_with or ("stain" if request.segmented else "none")
+        stained = request.settings.get("segmentation", implied) == "stain"
+        recipe = recipe_for(request.settings.get("model", "cnn12"), stained=stained)
     if parent:
         shape = replace(parent.input, segmentation=recipe.input.segmentation)
         recipe = replace(recipe, network=parent.network, input=shape)
@@ -66,6 +68,9 @@ def resolve_recipe(request: Request, *, segmented_with: str | None) -> Recipe:
         raise UsageError(f"the data is already segmented, by the {segmented_with} method")
     if request.segmented and recipe.input.segmentation == "none":
         raise UsageError("--segmented contradicts segmentation=none")
+    shape = recipe.input
+    if shape.window < 1 and (shape.segmentation != "stain" or shape.normalization == "cell"):
+        raise UsageError("a window needs stain images without cell normalization; set window=1")
     if parent and (recipe.network, recipe.input.size) != (parent.network, parent.input.size):
         raise UsageError("--init continues that run's network, so its model and size cannot change")
     if recipe.network.model == "svm" and (parent or request.teacher):

@@ -92,6 +92,9 @@ def test_a_trained_run_explains_raw_and_segmented_pictures_alike(trained_run, ce
     assert done.facts.probability == raw.facts.probability
     assert len(done.facts.regions) == len(raw.facts.regions) == 1
     np.testing.assert_allclose(done.heat, raw.heat, atol=1e-4)
+    # The model sees a window around the parasite, so the map must go back there.
+    rows, columns = CELL.mask.nonzero()
+    assert np.hypot(rows - raw.facts.peak.y, columns - raw.facts.peak.x).min() < 10
 
 
 def test_every_way_of_saving_gives_the_same_facts(run, cell):
