@@ -178,7 +178,8 @@ def normalization(graph: Graph, layer: Any, x: Tensor) -> Tensor:
 
 
 def rescaling(graph: Graph, layer: Any, x: Tensor) -> Tensor:
-    x = graph.apply_by_channel("Mul", x, layer.scale)
+    # With three channels last, ONNX Runtime spends a third of a small network's time on this.
+    x = graph.apply_by_channel("Mul", graph.channels_first(x), layer.scale)
     return graph.apply_by_channel("Add", x, layer.offset) if np.any(layer.offset) else x
 
 
