@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 from common import data_folder, disputed_cells, held_out_groups
-from other_labs import in_another_lab
+from other_labs import in_another_lab, without_a_cell
 
 from otsuseg.datasets.patients import patient_in_name
 from otsuseg.images import find_images, read_image, read_mask, write_png
@@ -11,7 +11,8 @@ from otsuseg.smears import Kind, crop_cell, find_cells
 
 CLASSES = ("Uninfected", "Parasitized")
 VALIDATION_EVERY = 5
-LABS_PER_CELL = 2
+LABS_PER_CELL = 4
+BARE_SHARE = 0.04  # Pictures of platelets or grit alone, for each redrawn healthy cell.
 GROWN_SHARE = 0.25  # Of healthy cells, that also appear with a drawn late-stage parasite.
 FIELD_POSITIVE_REPEATS = 3  # They are few, and the only real late stages.
 
@@ -39,6 +40,8 @@ def examples(folder, numbered_source):
     if path.parent.name in CLASSES:
         rows.append([str(path), path.parent.name, patient, subset])
         cells = [(read_image(path), CLASSES.index(path.parent.name))] if subset == "train" else []
+        # A mirror image, so that real cells are not outnumbered by redrawn ones.
+        made = [(cell[::-1], infected) for cell, infected in cells]
     else:
         made = list(field_cells(path))
         cells = [cell for cell in made for _ in range(FIELD_POSITIVE_REPEATS if cell[1] else 1)]
@@ -46,6 +49,8 @@ def examples(folder, numbered_source):
         made.append((in_another_lab(cell, rng), infected))
         if not infected and rng.random() < GROWN_SHARE:
             made.append((in_another_lab(cell, rng, add_parasite=True), 1))
+        if not infected and rng.random() < BARE_SHARE:
+            made.append((without_a_cell(rng), 0))
     for index, (image, infected) in enumerate(made):
         write_png(folder / f"{number}-{index}.png", image)
         rows.append([f"{number}-{index}.png", CLASSES[infected], patient, subset])
