@@ -19,11 +19,15 @@ def run(name, out, *words):
     print(f"  epochs: {epochs}", flush=True)
 
 
+def plain_keras(*words):
+    timing = timed(sys.executable, Path(__file__).parent / "baselines/keras_train.py", *words)
+    print(f"Keras: {timing.seconds:.0f} s, {timing.megabytes:.0f} MB")
+
+
 def epoch(scratch):
     """Two epochs of cnn12 beside plain Keras."""
     run("otsuseg", scratch / "run", "train", CELLS, "--epochs", 2)
-    timing = timed(sys.executable, Path(__file__).parent / "baselines/keras_train.py", CELLS, 2)
-    print(f"Keras: {timing.seconds:.0f} s, {timing.megabytes:.0f} MB")
+    plain_keras(CELLS, 2)
 
 
 def default(scratch):
@@ -38,11 +42,11 @@ def recipe(scratch):
 
 
 def cache(scratch):
-    """Twenty epochs of the hybrid, with the frozen backbone run in every step or cached."""
-    words = ["train", link_cells(scratch / "cells", 2000), "--model", "hybrid"]
-    words += ["--backbone", "efficientnet-b0", "--set", "patience=0"]
-    for views in (0, 3):
-        run(f"{views} cached views", scratch / str(views), *words, "--cached-views", views)
+    """Twenty epochs of the B7 hybrid on cached views, beside plain Keras. Weights are random."""
+    cells = link_cells(scratch / "cells", 1500)
+    words = ["train", cells, "--model", "hybrid", "--weights", "none", "--set", "patience=0"]
+    run("otsuseg", scratch / "run", *words, "--cached-views", 3)
+    plain_keras(cells, 20, "--hybrid")
 
 
 def search(scratch):

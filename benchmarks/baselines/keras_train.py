@@ -1,6 +1,7 @@
-"""Keras's folder loader, augmentation layers and fit: keras_train.py FOLDER EPOCHS
+"""Keras's folder loader, augmentation layers and fit: keras_train.py FOLDER EPOCHS [--hybrid]
 
-The network, size, batch and split are those of the default recipe. Prints each epoch's seconds.
+The network, size, batch and split are those of the default recipe, or of the hybrid's with random
+weights in its frozen EfficientNet-B7. Prints each epoch's seconds.
 """
 
 import sys
@@ -9,32 +10,35 @@ import time
 import keras
 from keras import layers
 
-folder, epochs = sys.argv[1], int(sys.argv[2])
+folder, epochs, hybrid = sys.argv[1], int(sys.argv[2]), "--hybrid" in sys.argv
+size = (64, 64) if hybrid else (56, 56)
 train, held_out = keras.utils.image_dataset_from_directory(
-    folder, image_size=(56, 56), batch_size=64, validation_split=0.4, subset="both", seed=0
+    folder, image_size=size, batch_size=64, validation_split=0.4, subset="both", seed=0
 )
 validation = held_out.take(max(1, len(held_out) // 4))
-model = keras.Sequential(
+
+image = keras.Input((*size, 3))
+augmented = keras.Sequential(
     [
-        keras.Input((56, 56, 3)),
         layers.RandomFlip(),
         layers.RandomRotation(0.5),
         layers.RandomTranslation(0.04, 0.04),
         layers.RandomZoom(0.08),
-        layers.Rescaling(1 / 255),
-        layers.Conv2D(32, 3, activation="relu"),
-        layers.MaxPooling2D(),
-        layers.BatchNormalization(),
-        layers.Conv2D(64, 3, activation="relu"),
-        layers.MaxPooling2D(),
-        layers.BatchNormalization(),
-        layers.Flatten(),
-        layers.Dense(128, activation="relu"),
-        layers.Dropout(0.5),
-        layers.Dense(2, activation="softmax"),
     ]
-)
+)(image)
+x = layers.Rescaling(1 / 255)(augmented)
+for filters in (32, 64):
+    x = layers.Conv2D(filters, 3, activation="relu")(x)
+    x = layers.BatchNormalization()(layers.MaxPooling2D()(x))
+x = layers.Flatten()(x)
+if hybrid:
+    backbone = keras.applications.EfficientNetB7(include_top=False, weights=None, pooling="avg")
+    backbone.trainable = False
+    x = layers.Concatenate()([x, backbone(augmented, training=False)])
+x = layers.Dropout(0.5)(layers.Dense(128, activation="relu")(x))
+model = keras.Model(image, layers.Dense(2, activation="softmax")(x))
 model.compile("adamw", "sparse_categorical_crossentropy", metrics=["accuracy"])
+
 for epoch in range(epochs):
     start = time.perf_counter()
     model.fit(train, validation_data=validation, initial_epoch=epoch, epochs=epoch + 1, verbose=0)
