@@ -17,17 +17,18 @@ from otsuseg.segmentation.masking import kept_pixels
 def stain_window(segmented: Image, share: float) -> tuple[NDArray[np.float32], int]:
     """The affine shift that brings the square window to the origin, and its side in pixels.
 
-    The side is ``share`` of the picture's, or more where the body would not fit. Without any stain
-    the window lies in the middle.
+    The side is always ``share`` of the picture's, since a body's size is evidence. Without any
+    stain the window lies in the middle.
     """
     height, width = segmented.shape[:2]
     side = max(2, round(share * math.sqrt(height * width)))
-    centre = np.array([width, height]) / 2
+    x, y = width // 2, height // 2
     kept = kept_pixels(segmented)
     if kept.any():
-        _, bodies, boxes, _ = cv2.connectedComponentsWithStats(kept.view(np.uint8))
-        colour = np.ptp(segmented[kept], axis=1) + 1.0  # In a grey picture, area alone decides.
-        box = boxes[np.bincount(bodies[kept], colour).argmax()]
-        centre, side = box[:2] + box[2:4] / 2, max(side, int(box[2:4].max()))
-    left, top = np.round(centre - side / 2)
-    return np.array([[1, 0, -left], [0, 1, -top]], np.float32), side
+        red, green, blue = cv2.split(segmented)
+        colour = cv2.max(cv2.absdiff(red, green), cv2.absdiff(blue, green))
+        stain = colour.astype(np.float32) + kept  # In a grey picture, area alone decides.
+        for _ in range(2):  # One box blur would leave a flat top.
+            stain = cv2.blur(stain, (side // 2 | 1,) * 2, borderType=cv2.BORDER_CONSTANT)
+        x, y = cv2.minMaxLoc(stain)[3]
+    return np.array([[1, 0, side // 2 - x], [0, 1, side // 2 - y]], np.float32), side

@@ -53,7 +53,7 @@ def run_epochs(feed: Feed, job: Job, data: TrainingData, *, verbose: bool) -> Pr
         if verbose:
             _log.info(
                 "Epoch {epoch}/{0}: loss {loss:.3f}, accuracy {accuracy:.1%}; validation "
-                "{val_loss:z.3f}, {val_accuracy:.1%}; {seconds:.0f} s".format(recipe.epochs, **row)
+                "{val_loss:.3f}, {val_accuracy:.1%}; {seconds:.0f} s".format(recipe.epochs, **row)
             )
     model.set_weights(progress.best_weights)
     return progress
@@ -61,7 +61,7 @@ def run_epochs(feed: Feed, job: Job, data: TrainingData, *, verbose: bool) -> Pr
 
 def log_loss(probabilities: NDArray[Any], labels: NDArray[Any]) -> float:
     likelihood = probabilities[np.arange(len(labels)), labels]
-    return float(-np.log(likelihood.clip(SMALLEST_PROBABILITY)).mean())
+    return abs(float(np.log(likelihood.clip(SMALLEST_PROBABILITY)).mean()))
 
 
 def _train(feed: Feed, epoch: int) -> dict[str, float]:

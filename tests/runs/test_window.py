@@ -26,11 +26,7 @@ def window(picture):
 
 @pytest.mark.parametrize("colour", [PURPLE, GREY])
 def test_the_window_is_centred_on_the_strongest_body(colour):
-    assert window(segmented((10, 10, 4), (70, 40, 10), colour=colour)) == (60, 30, 30)
-
-
-def test_a_large_parasite_is_seen_whole():
-    assert window(segmented((20, 30, 60))) == (20, 30, 60)
+    assert window(segmented((10, 10, 4), (70, 40, 11), colour=colour)) == (60, 30, 30)
 
 
 def test_without_stain_the_window_is_in_the_middle():
