@@ -22,7 +22,7 @@ _SMALLEST_SIDE, _LARGEST_CROP = 64, 400
 _MOST_DIAMETERS_SQUARED = 10_000
 _FEWEST_CELLS = 3
 # The share of the stain that lies in cells, and the network's confidence in the clearer cells.
-_LEAST_EXPLAINED, _LEAST_CONFIDENCE = 0.55, 0.68
+_LEAST_EXPLAINED, _LEAST_CONFIDENCE = 0.55, 0.76
 # As a share of the cell's diameter. A ring's chromatin dot is about this wide.
 _WIDEST_EDGE = 0.12
 _SPARSE = 0.12
