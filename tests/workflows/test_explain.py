@@ -93,8 +93,8 @@ def test_a_trained_run_explains_raw_and_segmented_pictures_alike(trained_run, ce
     assert len(done.facts.regions) == len(raw.facts.regions) == 1
     np.testing.assert_allclose(done.heat, raw.heat, atol=1e-4)
     # The model sees a window around the parasite, so the map must go back there.
-    rows, columns = CELL.mask.nonzero()
-    assert np.hypot(rows - raw.facts.peak.y, columns - raw.facts.peak.x).min() < 10
+    warm, parasite = np.argwhere(raw.heat > 0), np.argwhere(CELL.mask).mean(axis=0)
+    assert np.abs(warm - parasite).max() < 0.25 * len(raw.heat)
 
 
 def test_every_way_of_saving_gives_the_same_facts(run, cell):
