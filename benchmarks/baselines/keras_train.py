@@ -6,6 +6,7 @@ weights in its frozen EfficientNet-B7. Prints each epoch's seconds.
 
 import sys
 import time
+from itertools import pairwise
 
 import keras
 from keras import layers
@@ -39,7 +40,7 @@ x = layers.Dropout(0.5)(layers.Dense(128, activation="relu")(x))
 model = keras.Model(image, layers.Dense(2, activation="softmax")(x))
 model.compile("adamw", "sparse_categorical_crossentropy", metrics=["accuracy"])
 
-for epoch in range(epochs):
-    start = time.perf_counter()
-    model.fit(train, validation_data=validation, initial_epoch=epoch, epochs=epoch + 1, verbose=0)
-    print(f"Keras epoch {epoch + 1}: {time.perf_counter() - start:.1f} s", file=sys.stderr)
+ends = [time.perf_counter()]
+clock = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: ends.append(time.perf_counter()))
+model.fit(train, validation_data=validation, epochs=epochs, callbacks=[clock], verbose=0)
+print("Keras epochs:", [round(end - start, 1) for start, end in pairwise(ends)], file=sys.stderr)
