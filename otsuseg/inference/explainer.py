@@ -20,7 +20,7 @@ from otsuseg.runs.isolation import cell_mask, cut_out
 from otsuseg.runs.prepare import prepare_image
 from otsuseg.runs.window import stain_window
 from otsuseg.scoring.predictions import decide
-from otsuseg.segmentation import parasite_mask, segment_image
+from otsuseg.segmentation import apply_mask, parasite_mask, segment_image
 from otsuseg.segmentation.masking import kept_pixels
 
 METHODS = ("gradcam", "lime", "features")
@@ -109,7 +109,11 @@ class Explainer:
                 heat = self._lime(image, seen, clean, target, segmented_with)
             else:
                 heat = self._maps.grad_cam(prepared, target)
-                heat = self._placed(heat, image, seen, segmented_with)
+                if (window := info.recipe.input.window) < 1:
+                    segmented = image if segmented_with else apply_mask(image, found)
+                    heat = _placed_in_window(heat, segmented, window) * seen
+                else:
+                    heat = self._placed(heat, seen)
             heat = heat / max(heat.max(), 1e-6)
             peak = find_peak(heat, stain, cell) if verdict == target else None
         facts = Facts(
@@ -131,18 +135,10 @@ class Explainer:
             return _or_everything(cell_mask(segment_image(image, method=settings.segmentation)))
         return cell if self.classifier.info.single_cells else _or_everything(cell_mask(image))
 
-    def _placed(
-        self, heat: NDArray[Any], image: Image, seen: Mask, segmented_with: str | None
-    ) -> NDArray[Any]:
+    def _placed(self, heat: NDArray[Any], seen: Mask) -> NDArray[Any]:
         """Move a map of the model's input back to where that came from in the picture."""
-        settings = self.classifier.info.recipe.input
         x, y, (height, width) = 0, 0, seen.shape
-        if settings.window < 1:
-            segmented = image if segmented_with else segment_image(image)
-            shift, side = stain_window(segmented, settings.window)
-            heat, back = cv2.resize(heat, (side, side)), cv2.WARP_INVERSE_MAP
-            return cv2.warpAffine(heat, shift, (width, height), flags=back) * seen
-        if settings.normalization == "cell":
+        if self.classifier.info.recipe.input.normalization == "cell":
             x, y, width, height = cv2.boundingRect(seen.view(np.uint8))
         placed = np.zeros(seen.shape, np.float32)
         placed[y : y + height, x : x + width] = cv2.resize(heat, (width, height))
@@ -185,6 +181,13 @@ class Explainer:
             logging.getLogger("otsuseg").warning("The language model is not used: %s.", error)
             return explanation
         return replace(explanation, text=text, reworded=True)
+
+
+def _placed_in_window(heat: NDArray[Any], segmented: Image, share: float) -> NDArray[Any]:
+    """Move a map of the close-up back to where that lies in the segmented picture."""
+    shift, side = stain_window(segmented, share)
+    heat = cv2.resize(heat, (side, side))
+    return cv2.warpAffine(heat, shift, segmented.shape[1::-1], flags=cv2.WARP_INVERSE_MAP)
 
 
 def _not_black(image: Image) -> Mask:
