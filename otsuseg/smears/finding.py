@@ -13,7 +13,7 @@ from otsuseg.smears.outlines import DETAIL, clip_to_view, distinct, separate_out
 from otsuseg.smears.scale import SMALLEST_DIAMETER, estimate_diameter
 from otsuseg.smears.white_cells import is_white_cell
 
-# A cell with more of its outline on the edge of the view has lost over 6% of its area.
+# A cell with more of its outline on the edge of the view (6% of its area lost) is not judged.
 _CUT = 0.25
 # Glare or weak stain fades parasites along with their cells, until the classifier misses them.
 _PALEST_USUAL_CELL, _MOST_CONTRAST = 0.28, 3.0

@@ -90,7 +90,7 @@ def test_a_cluster_that_loses_a_worker_matches_a_local_run(local, drawn_cells, t
     (trials, answers), (expected, local_answers) = outcome(tmp_path / "run"), outcome(local)
     # A worker's threads may add up in another order, which moves the last digits.
     losses = [float(rows[0].pop("mean_log_loss")) for rows in (trials, expected)]
-    assert losses[0] == pytest.approx(losses[1], abs=1e-3)
+    assert losses[0] == pytest.approx(losses[1], abs=1e-5)
     assert (trials, answers) == (expected, local_answers)
 
 

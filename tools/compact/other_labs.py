@@ -147,5 +147,5 @@ def _colour_shift(rng):
     grey = np.full((3, 3), 1 / 3)
     around_grey = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / np.sqrt(3)
     hue = np.radians(rng.uniform(-35, 20))
-    turned = np.cos(hue) * (np.eye(3) - grey) + np.sin(hue) * around_grey
-    return grey + log_uniform(rng, 0.5, 1.2) * turned
+    rotation = np.cos(hue) * (np.eye(3) - grey) + np.sin(hue) * around_grey
+    return grey + log_uniform(rng, 0.5, 1.2) * rotation

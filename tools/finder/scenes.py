@@ -257,9 +257,8 @@ def photograph(rng, layers):
     """Return the layers as one random microscope would show them, and the empty slide's RGB."""
     cell = rng.uniform([0.2, 0.8, 0.25], [1.1, 1.0, 1.0])
     stain = rng.uniform([0.2, 0.9, 0.0], [1.2, 1.3, 0.7])
-    stain += rng.choice([0, rng.uniform(0, 0.7)]) * (
-        cell - stain
-    )  # overstained cells share its hue
+    # Overstained cells share the stain's hue.
+    stain += rng.choice([0, rng.uniform(0, 0.7)]) * (cell - stain)
     dirt = rng.uniform(0.7, 1.0, 3)
     strength = np.exp(rng.uniform(np.log(0.2), np.log(2.2)))
     uptake = rng.uniform(0.3, 0.7)
