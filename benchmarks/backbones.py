@@ -37,7 +37,7 @@ def write_subset(folder: Path, development_cells: int) -> None:
     dataset = assign_patients(read_dataset(data_folder() / "nih-cells"), table=None, pattern=None)
     test_patients, rng = held_out_groups("nih-cells"), random.Random(0)
     for is_test, count in ((False, DEVELOPMENT_CELLS), (True, TEST_CELLS)):
-        side = [cell for cell in dataset.samples if (cell.patient in test_patients) == is_test]
+        side = [cell for cell in dataset.images if (cell.patient in test_patients) == is_test]
         for label in dataset.classes:
             os.makedirs(folder / label, exist_ok=True)
             drawn = rng.sample([cell for cell in side if cell.label == label], count // 2)

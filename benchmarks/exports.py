@@ -27,7 +27,7 @@ VARIANTS = {
 def copy_cells(folder: Path) -> None:
     dataset = assign_patients(read_dataset(data_folder() / "nih-cells"), table=None, pattern=None)
     test_patients = held_out_groups("nih-cells")
-    cells = [cell for cell in dataset.samples if cell.patient not in test_patients]
+    cells = [cell for cell in dataset.images if cell.patient not in test_patients]
     for cell in random.Random(0).sample(cells, 600):
         shutil.copy(dataset.root / cell.name, folder)
 

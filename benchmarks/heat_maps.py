@@ -6,10 +6,10 @@ import numpy as np
 from common import data_folder, held_out_groups
 from segmentation_accuracy import share
 
+from otsuseg.cells.isolation import cell_mask
 from otsuseg.errors import ImageError
+from otsuseg.explanations.explainer import Explainer
 from otsuseg.images import find_images, read_image, read_mask
-from otsuseg.inference.explainer import Explainer
-from otsuseg.runs.isolation import cell_mask
 
 
 def main() -> None:

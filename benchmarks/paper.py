@@ -13,24 +13,25 @@ import numpy as np
 from common import OTSUSEG, data_folder, disputed_cells
 
 import otsuseg
-from otsuseg.datasets.labelled import Sample
+from otsuseg.datasets.labelled import LabelledImage
 from otsuseg.files import read_table
 from otsuseg.images import read_image
 from otsuseg.scoring.classification import classification_metrics
+from otsuseg.scoring.predictions import predictions_for
 from otsuseg.segmentation import parasite_mask
-from otsuseg.workflows.results import predictions_for, write_results
+from otsuseg.workflows.results import write_results
 
 
 def score_mask_rule(cells: Path, like: Path, out: Path) -> None:
     """Call a cell infected when its mask is not empty, on the test images of the run ``like``."""
     rows = read_table(like / "predictions.csv", ["file", "label", "group"])
-    samples = [Sample(row["file"], row["label"], row["group"]) for row in rows]
-    images = [read_image(cells / sample.name) for sample in samples]
+    images = [LabelledImage(row["file"], row["label"], row["group"]) for row in rows]
+    images = [read_image(cells / image.name) for image in images]
     start = time.perf_counter()
     called = np.array([parasite_mask(image).any() for image in images], float)
     milliseconds = 1000 * (time.perf_counter() - start) / len(images)
     probabilities, classes = np.column_stack([called, 1 - called]), ("Parasitized", "Uninfected")
-    scored = predictions_for(samples, probabilities, classes=classes, positive=0)
+    scored = predictions_for(images, probabilities, classes=classes, positive=0)
     metrics = classification_metrics(scored) | {
         "split": "patient",
         "patients": len(set(scored.groups)),

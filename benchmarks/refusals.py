@@ -4,8 +4,8 @@ from collections import Counter
 
 from common import data_folder
 
+from otsuseg.cells.screening import refusal
 from otsuseg.images import find_images, read_image
-from otsuseg.inference.screening import refusal
 from otsuseg.smears import find_cells
 
 

@@ -4,6 +4,7 @@ Each command is a function of the same name, such as ``otsuseg.segment("in", "ou
 """
 
 from importlib import import_module
+from typing import Any
 
 __version__ = "0.1.0"
 
@@ -23,7 +24,7 @@ COMMANDS = (
 )
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> Any:
     # Loaded on first use, so that one command does not pay for the others' imports.
     if name in COMMANDS:
         return getattr(import_module(f"otsuseg.workflows.{name}"), name)

@@ -1,5 +1,7 @@
 """Errors that a user can act on. The command line prints them without a traceback."""
 
+from collections.abc import Iterable
+
 
 class OtsusegError(Exception):
     """The work could not be done; the message names the cause."""
@@ -11,3 +13,10 @@ class UsageError(OtsusegError):
 
 class ImageError(OtsusegError):
     """A file or upload is not a picture that can be used."""
+
+
+def few(names: Iterable[str], *, shown: int = 5) -> str:
+    """The first names, and how many more there are."""
+    names = list(names)
+    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
+    return ", ".join(names[:shown]) + more

@@ -4,15 +4,15 @@ from dataclasses import fields, replace
 
 import numpy as np
 
+from otsuseg.cells.square import NEUTRAL
+from otsuseg.exporting.extra_outputs import with_extra_outputs
+from otsuseg.exporting.onnx_graph import Graph
 from otsuseg.files import write_bytes
 from otsuseg.runs.info import ONNX_FILE, ErrorCounts, RunInfo, write_info
-from otsuseg.runs.prepare import NEUTRAL
 from otsuseg.runs.recipe import Input, Recipe
-from otsuseg.training.evidence import with_evidence
-from otsuseg.training.onnx_graph import Graph
 
 
-def write_rule_run(folder, *, evidence=True, **changes):
+def write_rule_run(folder, *, extra_outputs=True, **changes):
     """Calls a cell infected when a patch of it is much darker in green than the rest."""
     graph = Graph("image", (48, 48, 3))
     kernel = np.zeros((4, 3, 2, 2))
@@ -23,7 +23,7 @@ def write_rule_run(folder, *, evidence=True, **changes):
     x = replace(graph.apply("Flatten", graph.apply("GlobalMaxPool", x)), channels_first=False)
     x = graph.apply("Add", graph.apply("MatMul", x, [[0.06, 0]] * 4), [-5, 0])
     network = graph.finish(graph.apply("Softmax", x), (2,))
-    write_bytes(folder / ONNX_FILE, with_evidence(network) if evidence else network)
+    write_bytes(folder / ONNX_FILE, with_extra_outputs(network) if extra_outputs else network)
     known = {
         "name": "rule",
         "classes": ("Parasitized", "Uninfected"),

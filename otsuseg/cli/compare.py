@@ -20,9 +20,9 @@ def command(runs: tuple[Path, ...], out: Path, as_json: bool) -> None:
     Example:
       otsuseg compare runs/raw runs/segmented
     """
+    from otsuseg.progress import log
     from otsuseg.reports.comparison_tables import pair_table, run_table
     from otsuseg.workflows.compare import compare
-    from otsuseg.workflows.progress import log
 
     comparison = compare(runs, out=out)
     refused = [pair for pair in comparison.pairs if pair.refused]

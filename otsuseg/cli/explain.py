@@ -43,8 +43,8 @@ def command(image: Path, as_json: bool, **options: Any) -> None:
     Example:
       otsuseg explain cell.png --method lime
     """
+    from otsuseg.progress import log
     from otsuseg.workflows.explain import explain
-    from otsuseg.workflows.progress import log
 
     result = explain(image, **options)
     log.info("Wrote %s", " and ".join(map(str, result.files)))

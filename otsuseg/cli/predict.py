@@ -3,6 +3,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -27,24 +28,25 @@ def command(paths: tuple[Path, ...], table: Path | None, as_json: bool, **option
     Example:
       otsuseg predict cells/ --csv verdicts.csv
     """
+    from otsuseg.progress import log
     from otsuseg.workflows.predict import predict
-    from otsuseg.workflows.progress import log
 
     if table and table.exists() and table.suffix.lower() not in (".csv", ".txt"):
         raise click.BadParameter(f"{table} exists and is not a CSV file", param_hint="--csv")
     verdicts = predict(paths, **options)
-    header = ["file", "label", *(f"p_{name}" for name in verdicts.classes), "status"]
-    blank: list[Any] = [None] * len(verdicts.classes)
+    first = next(verdicts)
+    header = ["file", "label", *(f"p_{name}" for name in first.classes), "status"]
+    blank: list[Any] = [None] * len(first.classes)
     counts: Counter[str | None] = Counter()
     records: list[dict[str, object]] = []
     with _rows(table, header, records if as_json else None) as write_row:
-        for verdict in verdicts:
+        for verdict in chain([first], verdicts):
             rounded = [round(p, 6) for p in verdict.probabilities] or blank
             write_row([verdict.file, verdict.label, *rounded, verdict.status])
             counts[verdict.label] += 1
             if verdict.label is None:
                 log.warning("%s: %s", verdict.file, verdict.status)
-    labels = {name: counts[name] for name in verdicts.classes}
+    labels = {name: counts[name] for name in first.classes}
     totals = [*labels.items(), ("without a verdict", counts[None])]
     log.info(", ".join(f"{count:,} {name}" for name, count in totals))
     summary = {"images": counts.total(), "labels": labels, "failed": counts[None]}

@@ -16,8 +16,8 @@ def command(name: str | None, as_json: bool) -> None:
       otsuseg recipes otsu-cnn > mine.toml
       otsuseg train cells/ --recipe mine.toml
     """
+    from otsuseg.runs.catalogue import load_recipe
     from otsuseg.runs.settings import recipe_toml
-    from otsuseg.training.catalogue import load_recipe
     from otsuseg.workflows.recipes import recipes
 
     if name:

@@ -9,6 +9,8 @@ from numpy.random import Generator
 
 from otsuseg.images import Image, Mask, write_png
 
+DRAWN_NOTE = "No data was given, so this uses drawn cells: its figures say nothing about real ones."
+
 # Optical densities in RGB order: stains multiply the light that passes through.
 _HAEMOGLOBIN = np.array([0.16, 0.46, 0.36], np.float32)
 _CYTOPLASM = np.array([0.30, 0.62, 0.10], np.float32)

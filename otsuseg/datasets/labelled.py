@@ -2,12 +2,12 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from otsuseg.datasets.classes import class_key, meaning
-from otsuseg.errors import OtsusegError
+from otsuseg.errors import OtsusegError, few
 from otsuseg.files import read_table
 from otsuseg.images import find_images
 
@@ -25,7 +25,7 @@ _SUBSETS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Sample:
+class LabelledImage:
     name: str
     """The path from the data set's root, with forward slashes."""
     label: str
@@ -43,18 +43,18 @@ class Sample:
 @dataclass(frozen=True)
 class Dataset:
     root: Path
-    samples: tuple[Sample, ...]
+    images: tuple[LabelledImage, ...]
     notes: tuple[str, ...] = ()
 
     @property
     def classes(self) -> tuple[str, ...]:
-        return tuple(sorted({sample.label for sample in self.samples}))
+        return tuple(sorted({image.label for image in self.images}))
 
 
 def read_dataset(source: Path) -> Dataset:
     """From a folder of class folders, or a CSV with ``file,label`` and maybe ``patient,subset``."""
     dataset = _from_table(source) if source.is_file() else _from_folders(source)
-    if not dataset.samples:
+    if not dataset.images:
         raise OtsusegError(
             f"{source}: no labelled pictures; expected a folder for each class, "
             "such as Parasitized/ and Uninfected/, or a CSV file with file and label columns"
@@ -71,7 +71,7 @@ class _Spellings(dict[str, str]):
 
 
 def _from_table(path: Path) -> Dataset:
-    samples, spellings = [], _Spellings()
+    images, spellings = [], _Spellings()
     for row in read_table(path, ["file", "label"], aliases=COLUMN_ALIASES):
         if not row["file"] or not row["label"]:
             raise OtsusegError(f"{path}: the row {list(row.values())} lacks a file or a label")
@@ -81,8 +81,8 @@ def _from_table(path: Path) -> Dataset:
         if subset and subset not in _SUBSETS:
             raise OtsusegError(f"{path}: the subset {subset!r} is not train, validation or test")
         name, label = row["file"].replace("\\", "/"), spellings[row["label"]]
-        samples.append(Sample(name, label, row.get("patient") or None, _SUBSETS.get(subset)))
-    return Dataset(path.parent, tuple(sorted(samples, key=lambda sample: sample.name)))
+        images.append(LabelledImage(name, label, row.get("patient") or None, _SUBSETS.get(subset)))
+    return Dataset(path.parent, tuple(sorted(images, key=lambda image: image.name)))
 
 
 def _from_folders(root: Path) -> Dataset:
@@ -95,15 +95,15 @@ def _from_folders(root: Path) -> Dataset:
             children[folder[:depth]].add(folder[depth])
     spellings = _Spellings()
     placed = {folder: _label_and_subset(folder, children) for folder in folders}
-    samples, loose = [], []
+    images, loose = [], []
     for parts in paths:
         label, subset = placed[parts[:-1]]
         if label is None:
             loose.append(os.path.join(*parts))
         else:
-            samples.append(Sample("/".join(parts), spellings[label], subset=subset))
+            images.append(LabelledImage("/".join(parts), spellings[label], subset=subset))
     notes = [f"Left out, as in no class folder: {few(loose)}."] if loose else []
-    return Dataset(root, tuple(samples), tuple(notes))
+    return Dataset(root, tuple(images), tuple(notes))
 
 
 def _label_and_subset(
@@ -120,8 +120,19 @@ def _label_and_subset(
     return None, subset
 
 
-def few(names: Iterable[str], *, shown: int = 5) -> str:
-    """The first names, and how many more there are."""
-    names = list(names)
-    more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
-    return ", ".join(names[:shown]) + more
+def distinct_rows(images: Sequence[LabelledImage]) -> tuple[list[int], list[str]]:
+    """One copy of each picture, by preference on a given test side, and notes on the others."""
+    chosen: dict[str, int] = {}
+    disputed: dict[str, str] = {}
+    for row, image in enumerate(images):
+        other = images[chosen.setdefault(image.digest, row)]
+        if other.label != image.label:
+            disputed[image.digest] = image.name
+        elif image.subset == "test" != other.subset:
+            chosen[image.digest] = row
+    notes = []
+    if copies := len(images) - len(chosen):
+        notes.append(f"{copies:,} duplicate pictures were left out.")
+    if disputed:
+        notes.append(f"Left out, as the same picture has two labels: {few(disputed.values())}.")
+    return sorted(row for digest, row in chosen.items() if digest not in disputed), notes

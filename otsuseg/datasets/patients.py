@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from otsuseg.datasets.labelled import COLUMN_ALIASES, Dataset, few
-from otsuseg.errors import OtsusegError, UsageError
+from otsuseg.datasets.labelled import COLUMN_ALIASES, Dataset
+from otsuseg.errors import OtsusegError, UsageError, few
 from otsuseg.files import read_table, read_text
 
 _KNOWN_NAMES = (
@@ -21,7 +21,7 @@ _KNOWN_NAMES = (
 def assign_patients(
     dataset: Dataset, *, table: Path | None = None, pattern: str | None = None
 ) -> Dataset:
-    """Fill in each sample's patient.
+    """Fill in each image's patient.
 
     A ``table`` or ``pattern`` must cover every file. Without them, patients come from the labels
     file, from a ``patients.csv`` at the top of the folder, or from known names.
@@ -30,20 +30,20 @@ def assign_patients(
         raise UsageError("give either --patients or --patient-pattern, not both")
     if table or pattern:
         lookup = _table_lookup(table) if table else _pattern_lookup(pattern or "")
-        patients = [lookup(sample.name) for sample in dataset.samples]
-        if missed := [s.name for s, p in zip(dataset.samples, patients, strict=True) if not p]:
+        patients = [lookup(image.name) for image in dataset.images]
+        if missed := [s.name for s, p in zip(dataset.images, patients, strict=True) if not p]:
             raise OtsusegError(f"{table or pattern} gives no patient for {few(missed)}")
     else:
         beside = dataset.root / "patients.csv"
         lookup = _table_lookup(beside) if beside.is_file() else lambda name: None
-        patients = [s.patient or lookup(s.name) or patient_in_name(s.name) for s in dataset.samples]
+        patients = [s.patient or lookup(s.name) or patient_in_name(s.name) for s in dataset.images]
     # "p01" and "P01" in one sheet are one person, and must not land on both sides.
     spellings: dict[str, str] = {}
-    samples = (
-        replace(sample, patient=patient and spellings.setdefault(patient.casefold(), patient))
-        for sample, patient in zip(dataset.samples, patients, strict=True)
+    images = (
+        replace(image, patient=patient and spellings.setdefault(patient.casefold(), patient))
+        for image, patient in zip(dataset.images, patients, strict=True)
     )
-    return replace(dataset, samples=tuple(samples))
+    return replace(dataset, images=tuple(images))
 
 
 def patient_in_name(name: str) -> str | None:

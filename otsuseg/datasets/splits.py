@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from otsuseg.datasets.labelled import Sample, few
-from otsuseg.errors import OtsusegError, UsageError
+from otsuseg.datasets.labelled import LabelledImage
+from otsuseg.errors import OtsusegError, UsageError, few
 
 Rows = NDArray[Any]
-"""Positions in a data set's samples."""
+"""Positions in a data set's images."""
 
 _DRAWS = 200
 
@@ -27,23 +27,23 @@ class Split:
 class Splitter:
     """Seeded, stratified splits of whole patients, or of images where ``by_patient`` is false.
 
-    ``seen`` marks the samples that an ancestor model has learned from; those are never tested on.
+    ``seen`` marks the images that an ancestor model has learned from; those are never tested on.
     """
 
     def __init__(
         self,
-        samples: Sequence[Sample],
+        images: Sequence[LabelledImage],
         *,
         by_patient: bool = True,
         seed: int = 0,
         seen: Sequence[bool] | None = None,
     ) -> None:
-        self._samples, self._seed = samples, seed
-        self._classes, self._labels = np.unique([s.label for s in samples], return_inverse=True)
-        names = [sample.group if by_patient else sample.name for sample in samples]
+        self._images, self._seed = images, seed
+        self._classes, self._labels = np.unique([s.label for s in images], return_inverse=True)
+        names = [image.group if by_patient else image.name for image in images]
         self._groups = np.unique(names, return_inverse=True)[1]
         self._seen = np.isin(self._groups, self._groups[np.flatnonzero(seen or [])])
-        self.rows = np.arange(len(samples))
+        self.rows = np.arange(len(images))
 
     def holdout(
         self, *, test: float, validation: float, test_groups: Collection[str] | None = None
@@ -51,7 +51,7 @@ class Splitter:
         """Test on ``test_groups``, or else on the data's own test side, or else on a fraction."""
         if test + validation >= 1:
             raise UsageError("the test and validation fractions leave nothing to train on")
-        given = np.array([sample.subset or "" for sample in self._samples])
+        given = np.array([image.subset or "" for image in self._images])
         notes, chosen = [], self.rows[:0]
         if test_groups is not None:
             held = self.rows_of(test_groups)
@@ -95,7 +95,7 @@ class Splitter:
 
     def rows_of(self, patients: Collection[str]) -> Rows:
         wanted = {patient.casefold() for patient in patients}
-        rows = self.rows[[sample.group.casefold() in wanted for sample in self._samples]]
+        rows = self.rows[[image.group.casefold() in wanted for image in self._images]]
         if not len(rows):
             raise OtsusegError(f"no test group is a patient here: {few(sorted(patients))}")
         return rows
@@ -103,8 +103,8 @@ class Splitter:
     def _split(self, train: Rows, validation: Rows, test: Rows, notes: list[str]) -> Split:
         if absent := sorted(set(self._classes) - set(self._classes[self._labels[train]])):
             raise OtsusegError(f"too few patients have {few(absent)} cells to train and to test on")
-        learned = {self._samples[row].patient for row in (*train, *validation)}
-        shared = {self._samples[row].patient or "" for row in test} & learned
+        learned = {self._images[row].patient for row in (*train, *validation)}
+        shared = {self._images[row].patient or "" for row in test} & learned
         if shared:
             notes.append(
                 f"{len(shared)} patients are on both sides of the split, which flatters the "

@@ -66,15 +66,6 @@ def read_mask(path: Path) -> Mask:
         return _upright(mask.view(np.uint8), picture).view(bool)
 
 
-def is_gray(image: Image) -> bool:
-    """Whether the picture has no colour beyond what rounding and JPEG leave."""
-    centre = image[image.shape[0] // 2, image.shape[1] // 2].tolist()
-    if max(centre) - min(centre) > 4:  # One pixel settles nearly every picture.
-        return False
-    red, green, blue = cv2.split(image)
-    return max(cv2.norm(red, green, cv2.NORM_INF), cv2.norm(blue, green, cv2.NORM_INF)) <= 2
-
-
 def read_file(path: str | Path) -> bytes:
     """A picture file's content, for ``decode_image``."""
     try:

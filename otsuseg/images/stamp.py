@@ -11,6 +11,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
+from otsuseg.files.stored import from_record
 from otsuseg.images.png_chunks import END, chunk
 
 _TAG = b"tEXtotsuseg\0"
@@ -51,7 +52,8 @@ def stamp_in(data: bytes) -> Stamp | None:
         return None
     try:
         record = json.loads(data[start + len(_TAG) : -len(END) - 4])
-        return Stamp(**record) if record.pop("checksum") == zlib.crc32(data[: start - 4]) else None
+        intact = record["checksum"] == zlib.crc32(data[: start - 4])
+        return from_record(Stamp, record) if intact else None
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         return None
 
@@ -69,3 +71,9 @@ def read_stamp(path: Path) -> Stamp | None:
             return stamp_in(file.read())
     except OSError:
         return None
+
+
+def segmented_with(path: Path) -> str | None:
+    """Return the method if the file is a segmented image, which is never segmented twice."""
+    stamp = read_stamp(path)
+    return stamp.method if stamp and stamp.kind == "segmented" else None

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 Image: TypeAlias = NDArray[Any]
@@ -9,3 +10,5 @@ Image: TypeAlias = NDArray[Any]
 
 Mask: TypeAlias = NDArray[Any]
 """``bool``, of shape (height, width)."""
+
+Floats: TypeAlias = NDArray[np.float32]

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from otsuseg.cells.screening import refusal
 from otsuseg.errors import ImageError, OtsusegError, UsageError
 from otsuseg.images import Image, is_gray
-from otsuseg.inference.screening import refusal
+from otsuseg.inference.session import Session
 from otsuseg.runs.info import ONNX_FILE, RunInfo, info_from_dict, read_info
 from otsuseg.runs.prepare import prepare_image
-from otsuseg.runs.session import Session
 
 BUILT_IN = Path(__file__).with_name("compact")
 _SUSPECT = 0.3

@@ -1,33 +1,50 @@
 """One or more models that answer together, on picture files."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.datasets.classes import class_key
-from otsuseg.errors import UsageError
+from otsuseg.errors import ImageError, UsageError
 from otsuseg.images import Image
+from otsuseg.images.pictures import pixel_digest, read_picture
 from otsuseg.inference.classifier import load_classifier
+from otsuseg.pool import map_chunks
+from otsuseg.scoring.predictions import decide
+
+Models = str | Path | Sequence[str | Path] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    file: str
+    classes: tuple[str, ...]
+    status: str
+    """``ok``, or why there is no verdict."""
+    label: str | None = None
+    probabilities: tuple[float, ...] = ()
+    """In the order of ``classes``."""
+    digest: str = ""
 
 
 class Ensemble:
     """The weighted mean of its members' probabilities, under the first member's class names."""
 
-    def __init__(
-        self,
-        models: Sequence[str | Path | None],
-        weights: Sequence[float] = (),
-        *,
-        threads: int = 1,
-    ) -> None:
+    def __init__(self, model: Models, weights: Sequence[float] = ()) -> None:
+        models = (model,) if isinstance(model, str | Path) else tuple(model or [None])
+        # The random part keeps a model that was retrained in place from being served stale.
+        self._key = (models, tuple(weights), uuid4())
         weights = weights or [1.0] * len(models)
         if len(weights) != len(models) or min(weights) < 0 or not 0 < sum(weights) < math.inf:
             raise UsageError("give one --weight for each --model: none negative, and not all zero")
-        self.members = [load_classifier(model, threads=threads) for model in models]
+        self.members = [load_classifier(each) for each in models]
         self._shares = [weight / sum(weights) for weight in weights]
         first = self.members[0]
         self.classes, self.positive = first.info.classes, first.info.positive
@@ -40,15 +57,40 @@ class Ensemble:
             self._columns.append([own.index(key) for key in keys])
             self.threshold += share * member.info.threshold
 
-    def prepare(self, image: Image, *, segmented_with: str | None, screen: bool) -> list[Image]:
-        """Each member's input; ``ImageError`` if any of them refuses the picture."""
-        return [
-            m.prepare(image, segmented_with=segmented_with, screen=screen) for m in self.members
-        ]
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _loaded_once, self._key  # A worker reads the models itself, and keeps them.
 
-    def probabilities(self, prepared: Sequence[list[Image]]) -> NDArray[Any]:
+    def verdicts(
+        self, files: Iterable[Path], *, labelled: bool, jobs: int | None = None
+    ) -> Iterator[Verdict]:
+        """``labelled`` pictures are known to suit the model, so they get a digest, not a screen."""
+        work = partial(self._judge, labelled)
+        return map_chunks(work, map(str, files), jobs=jobs, chunk_size=96, local_chunks=6)
+
+    def _judge(self, labelled: bool, files: list[str]) -> list[Verdict]:
+        prepared, digests, verdicts = [], {}, {}
+        for place, file in enumerate(files):
+            try:
+                image, method = read_picture(file)
+                options: dict[str, Any] = {"segmented_with": method, "screen": not labelled}
+                prepared.append([member.prepare(image, **options) for member in self.members])
+                digests[place] = pixel_digest(image) if labelled else ""
+            except ImageError as error:
+                verdicts[place] = Verdict(file, self.classes, str(error))
+        rows = self._probabilities(prepared)
+        labels = (self.classes[k] for k in decide(rows, self.positive, self.threshold).tolist())
+        for label, row, (place, digest) in zip(labels, rows.tolist(), digests.items(), strict=True):
+            verdicts[place] = Verdict(files[place], self.classes, "ok", label, tuple(row), digest)
+        return [verdicts[place] for place in range(len(files))]
+
+    def _probabilities(self, prepared: Sequence[list[Image]]) -> NDArray[Any]:
         total = np.zeros((len(prepared), len(self.classes)))
         for index, inputs in enumerate(zip(*prepared, strict=True)):
             probabilities = self.members[index].session.probabilities(np.array(inputs))
             total += self._shares[index] * probabilities[:, self._columns[index]]
         return total
+
+
+@lru_cache(1)
+def _loaded_once(model: Models, weights: tuple[float, ...], _: object) -> Ensemble:
+    return Ensemble(model, weights)

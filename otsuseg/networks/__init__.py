@@ -1,12 +1,17 @@
 """Keras architectures: from (N, size, size, 3) RGB in 0..255 to class probabilities."""
 
+from pathlib import Path
+
 import keras
 
 import otsuseg.networks.convnext  # noqa: F401  (registers its layers for loading)
-from otsuseg.errors import UsageError
+from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.networks.backbones import BACKBONES, build_backbone
 from otsuseg.networks.cnn import cnn12_features, compact_features, decision
+from otsuseg.networks.device import gpu_name
 from otsuseg.runs.recipe import Recipe
+
+__all__ = ["build_network", "gpu_name", "load_network", "output_layer"]
 
 
 def build_network(recipe: Recipe, class_count: int) -> keras.Model:
@@ -45,3 +50,10 @@ def build_network(recipe: Recipe, class_count: int) -> keras.Model:
 def output_layer(model: keras.Model) -> keras.Layer:
     last = model.layers[-1]
     return last.layers[-1] if isinstance(last, keras.Model) else last
+
+
+def load_network(path: Path) -> keras.Model:
+    try:
+        return keras.saving.load_model(path, compile=False, safe_mode=True)
+    except Exception as error:  # Keras reports a bad archive in many ways.
+        raise OtsusegError(f"{path} does not load: {error}") from error

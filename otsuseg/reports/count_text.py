@@ -5,10 +5,11 @@ from dataclasses import asdict
 from typing import Any
 
 import otsuseg
+from otsuseg.files.stored import StoredFormat
 from otsuseg.smears import RED_LABELS, Field, Finding, Label, SampleCount
 from otsuseg.smears.pooling import ASSUMED_RED_CELLS_PER_UL, ENOUGH_RED_CELLS
 
-FORMAT_VERSION = 1
+FORMAT = StoredFormat()
 CELL_COLUMNS = ("sample", "image", "x", "y", "radius", "label", "probability", "cell", "reviewed")
 
 
@@ -90,7 +91,7 @@ def basis(sample: SampleCount) -> list[str]:
 def summary_record(sample: SampleCount, *, model: str) -> dict[str, Any]:
     """Return the content of `summary.json`."""
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT.version,
         "otsuseg_version": otsuseg.__version__,
         "sample": sample.name,
         "model": model,

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from otsuseg.explanations.explainer import Explanation
+from otsuseg.explanations.facts import percent_text
 from otsuseg.images import Image, resized
-from otsuseg.inference.explainer import Explanation
-from otsuseg.inference.facts import percent_text
 from otsuseg.segmentation import find_contours
 
 _SIDE, _GAP = 320, 16

@@ -1,1 +1,1 @@
-"""The saved-model format, and the one function that prepares an image for a model."""
+"""The saved-model format, recipes, and the one path from a picture to a model's input."""

@@ -6,10 +6,11 @@ from typing import Any
 
 from otsuseg.errors import OtsusegError
 from otsuseg.files import read_json, write_json
+from otsuseg.files.stored import StoredFormat, from_record
 from otsuseg.runs.recipe import Recipe
 from otsuseg.runs.settings import with_settings
 
-FORMAT_VERSION = 1
+FORMAT = StoredFormat()
 INFO_FILE, ONNX_FILE, KERAS_FILE = "model.json", "model.onnx", "model.keras"
 
 
@@ -58,7 +59,7 @@ class RunInfo:
 def info_as_dict(info: RunInfo) -> dict[str, Any]:
     # The three copies from the recipe are for people and scripts; the recipe is what is read.
     return {
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT.version,
         "input_size": info.recipe.input.size,
         "segmentation": info.recipe.input.segmentation,
         "seed": info.recipe.seed,
@@ -79,13 +80,10 @@ def read_info(folder: Path) -> RunInfo:
 
 def info_from_dict(stored: Any, *, source: Path) -> RunInfo:
     try:
-        if stored["format_version"] > FORMAT_VERSION:
-            raise OtsusegError("it was written by a newer otsuseg; upgrade to open it")
-        values = {name: stored[name] for name in RunInfo.__dataclass_fields__}
-        values |= {name: tuple(values[name]) for name in values if isinstance(values[name], list)}
+        values = dict(FORMAT.upgraded(stored))
         values["recipe"] = with_settings(Recipe(), values["recipe"])
-        values["errors"] = values["errors"] and ErrorCounts(**values["errors"])
-        info = RunInfo(**values)
+        values["errors"] = values["errors"] and from_record(ErrorCounts, values["errors"])
+        info = from_record(RunInfo, values)
         possible = 0 <= info.threshold <= 1 and 0 <= info.field_threshold <= 1
         if info.positive_class not in (None, *info.classes) or not possible:
             raise OtsusegError("its positive class or threshold is impossible")

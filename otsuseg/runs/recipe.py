@@ -1,6 +1,6 @@
 """Every setting of a training, as data. A run records its recipe whole."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal
 
 
@@ -8,7 +8,7 @@ from typing import Literal
 class Input:
     """How a picture becomes the network's input."""
 
-    size: int = 48
+    size: int = 56
     interpolation: Literal["area", "linear", "cubic", "lanczos", "nearest"] = "area"
     segmentation: Literal["none", "stain", "global"] = "none"
     window: float = 1
@@ -25,7 +25,7 @@ class Network:
     """One convolution block for each number, in ``cnn12``, ``compact`` and ``hybrid``."""
     kernel: int = 3
     batch_norm: bool = True
-    pool_first: bool = False
+    pool_first: bool = True
     """Pool before batch normalisation, which then has a quarter of the work."""
     padding: Literal["same", "valid"] = "valid"
     head: tuple[int, ...] = (128,)
@@ -85,22 +85,24 @@ class Augmentation:
 
 @dataclass(frozen=True)
 class Recipe:
+    """The values here are the `default` recipe."""
+
     name: str = "default"
-    description: str = ""
+    description: str = "The 12-layer CNN, small and quick on a laptop"
     seed: int = 0
     split: Literal["patient", "image"] = "patient"
     test_fraction: float = 0.3
     validation_fraction: float = 0.1
     """Of all images, like ``test_fraction``."""
     balance: Literal["weights", "augmentation", "none"] = "weights"
-    epochs: int = 20
+    epochs: int = 13
     batch_size: int = 64
-    optimizer: Literal["adam", "adamw", "sgd", "rmsprop"] = "adam"
-    learning_rate: float = 0.001
+    optimizer: Literal["adam", "adamw", "sgd", "rmsprop"] = "adamw"
+    learning_rate: float = 0.003
     schedule: Literal["constant", "cosine", "one-cycle", "step"] = "one-cycle"
     """``learning_rate`` is the peak. ``step`` divides it by ten every seven epochs."""
     epsilon: float = 1e-7
-    weight_decay: float = 0
+    weight_decay: float = 0.1
     momentum: float = 0
     """For ``sgd`` and ``rmsprop``."""
     label_smoothing: float = 0
@@ -109,6 +111,8 @@ class Recipe:
     """Epochs without a better ``monitor`` before stopping; 0 runs all and keeps the last."""
     calibrate: bool = False
     """Fit a temperature for the probabilities on the validation images."""
-    input: Input = field(default_factory=Input)
-    network: Network = field(default_factory=Network)
-    augmentation: Augmentation = field(default_factory=Augmentation)
+    input: Input = Input()
+    network: Network = Network()
+    augmentation: Augmentation = Augmentation(
+        flip_horizontal=True, flip_vertical=True, rotation=180, shift=0.04, zoom=0.08
+    )

@@ -1,14 +1,24 @@
 """A model's answers on labelled pictures, and ``predictions.csv``."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.errors import OtsusegError
 from otsuseg.files import read_table, write_csv
+
+
+class Labelled(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def label(self) -> str: ...
+    @property
+    def group(self) -> str: ...
 
 
 def decide(probabilities: NDArray[Any], positive: int | None, threshold: float) -> NDArray[Any]:
@@ -69,3 +79,24 @@ def read_predictions(path: Path, classes: tuple[str, ...], positive: int | None)
         )
     except ValueError as error:
         raise OtsusegError(f"{path} has been changed since it was written: {error}") from error
+
+
+def predictions_for(
+    images: Sequence[Labelled],
+    probabilities: NDArray[Any],
+    *,
+    classes: tuple[str, ...],
+    positive: int | None,
+    threshold: float = 0.5,
+    folds: NDArray[Any] | None = None,
+) -> Predictions:
+    return Predictions(
+        classes,
+        positive,
+        files=np.array([image.name for image in images]),
+        groups=np.array([image.group for image in images]),
+        folds=np.zeros(len(images), int) if folds is None else folds,
+        labels=np.array([classes.index(image.label) for image in images]),
+        predicted=decide(probabilities, positive, threshold),
+        probabilities=probabilities.astype(float),
+    )

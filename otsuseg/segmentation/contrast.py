@@ -8,6 +8,7 @@ measured in each picture. Results are in units of the contrast floor: above 1 is
 import cv2
 import numpy as np
 
+from otsuseg.images import is_gray
 from otsuseg.segmentation.otsu import otsu_threshold
 
 # Adding 16 levels keeps sensor noise in dark pixels from growing into large densities.
@@ -21,7 +22,6 @@ _FLOOR_OF_DARKNESS = 0.17
 _FLOOR_OF_SPOTS = 0.3
 _SPOT = np.ones((21, 21), np.uint8)
 _SAMPLES = 4000
-_GRAY_TOLERANCE = 3
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
@@ -31,7 +31,7 @@ def contrast_on_black(image: np.ndarray, lit: np.ndarray) -> np.ndarray:
     sample = lit.ravel()[::5].nonzero()[0] * 5
     if sample.size == 0:
         return np.zeros_like(darkness)
-    if _is_gray(image):
+    if is_gray(image):
         excess = np.maximum(darkness - _median(darkness.take(sample)), 0) / _FLOOR_OF_DARKNESS
         # In grey, only its place tells the cell's dark rim from stain.
         return cv2.copyTo(excess, cv2.erode(lit, _NEIGHBOURS))
@@ -60,7 +60,7 @@ def contrast_on_glass(image: np.ndarray, lit: np.ndarray) -> np.ndarray:
     level = typical(thickness)
     dark_floor = _FLOOR_OF_DARKNESS + 0.4 * level + 2 * typical(np.abs(thickness - level))
     dark = np.maximum(darkness - level, 0) / dark_floor
-    if _is_gray(image):
+    if is_gray(image):
         return dark * inside
 
     thickest = 1.5 * float(np.quantile(thickness, 0.75))
@@ -92,11 +92,6 @@ def _palest_cell(darkness: np.ndarray, inside: np.ndarray) -> float:
     """Return the darkness that parts cells from glass: about 0.15, and less in a faint smear."""
     hundredths = (np.clip(darkness, 0, 0.3) * 100).astype(np.uint8)
     return max(0.05, otsu_threshold(hundredths, region=inside) / 100)
-
-
-def _is_gray(image: np.ndarray) -> bool:
-    red, green, blue = cv2.split(image)
-    return all(cv2.norm(green, other, cv2.NORM_INF) <= _GRAY_TOLERANCE for other in (red, blue))
 
 
 def _median(values: np.ndarray) -> float:

@@ -11,7 +11,7 @@ from otsuseg.smears.fields import (
     confirm_flagged,
     relabel_cell,
 )
-from otsuseg.smears.finding import find_cells
+from otsuseg.smears.finder import find_cells
 from otsuseg.smears.pooling import Finding, SampleCount, pool_fields
 from otsuseg.smears.repeats import shows_same_cells
 

@@ -6,9 +6,8 @@ from enum import StrEnum
 import cv2
 import numpy as np
 
-from otsuseg.images import Image
-from otsuseg.runs.isolation import cut_out
-from otsuseg.smears.lighting import Floats
+from otsuseg.cells.isolation import cut_out
+from otsuseg.images import Floats, Image
 
 _SUBPIXEL_BITS = 4
 

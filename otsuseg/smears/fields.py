@@ -9,7 +9,7 @@ from otsuseg.errors import UsageError
 from otsuseg.images import Image
 from otsuseg.inference import Classifier
 from otsuseg.smears.cells import Cell, Kind, crop_cell
-from otsuseg.smears.finding import find_cells
+from otsuseg.smears.finder import find_cells
 from otsuseg.smears.stain_excess import weighed_by_field
 
 

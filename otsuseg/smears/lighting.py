@@ -6,14 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from otsuseg.images import Image, resized
-
-Floats = NDArray[np.float32]
+from otsuseg.images import Floats, Image, resized
+from otsuseg.images.density import log_brightness
+from otsuseg.images.scene import lit_area
 
 _THUMBNAIL_SIDE = 480
-# Added before the logarithm, so that sensor noise in near-black pixels stays small.
-_BLACK_LEVEL = 12
-_LOG_OF_LEVEL = np.log(np.arange(256) + _BLACK_LEVEL).astype(np.float32)
 _LIGHT_DEGREE = 4
 
 
@@ -48,16 +45,11 @@ class Lighting:
         return cv2.transform(density, self.cell_density[None] / (self.cell_density**2).sum())
 
 
-def log_brightness(pixels: Image) -> Floats:
-    """Return the logarithm of each uint8 level, in which stacked stains add up."""
-    return cv2.LUT(pixels, _LOG_OF_LEVEL)
-
-
 def measure_lighting(image: Image) -> Lighting:
     """Measure the lit area, the light and the red cells' colour of an (H, W, 3) RGB field."""
     height, width = image.shape[:2]
     thumbnail = resized(image, min(1, _THUMBNAIL_SIDE / max(height, width)))
-    view = _lit_area(thumbnail)
+    view = lit_area(thumbnail)
     x, y, w, h = cv2.boundingRect(view)
     across, down = width / view.shape[1], height / view.shape[0]
     left, top = int(x * across), int(y * down)
@@ -91,27 +83,6 @@ def stain_channels(density: Floats, cell_density: Floats) -> Floats:
     parts = cv2.transform(density, axes / strength)
     other = np.hypot(parts[..., 1], parts[..., 2])
     return np.asarray(np.arcsinh(np.dstack([parts[..., 0], 2 * other])), np.float32)
-
-
-def _lit_area(thumbnail: Image) -> NDArray[np.uint8]:
-    brightness = thumbnail.max(axis=2)
-    slide, corners = np.percentile(brightness, 98), brightness[[0, 0, -1, -1], [0, -1, 0, -1]]
-    # Stray light turns the surround grey; it is then the same grey in every corner.
-    surround = float(corners.min()) if np.ptp(corners) < 12 and corners.max() < 0.7 * slide else 0
-    lit = (brightness > surround + 0.4 * (slide - surround)).astype(np.uint8)
-    contours, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    everything = np.full_like(lit, 255)
-    if not contours:
-        return everything
-    # Dark cells cut the lit area into pieces, and a date stamp in the surround is no part of it.
-    areas = np.array([cv2.contourArea(contour) for contour in contours])
-    pieces = [c for c, area in zip(contours, areas, strict=True) if area >= 0.02 * areas.max()]
-    view = np.zeros_like(lit)
-    cv2.fillConvexPoly(view, cv2.convexHull(np.vstack(pieces)), 255)
-    if (view == 0).mean() < 0.02:
-        return everything
-    inner = cv2.erode(view, np.ones((3, 3), np.uint8))
-    return inner if inner.any() else everything
 
 
 def _fit_light(logs: Floats, view: NDArray[np.uint8]) -> Floats:

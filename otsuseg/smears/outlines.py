@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from otsuseg.smears.lighting import Floats
-from otsuseg.smears.network import Sightings
+from otsuseg.images import Floats
+from otsuseg.smears.sightings import Sightings
 
 _CORNERS = 48
 _TURNS = np.arange(_CORNERS) * 2 * np.pi / _CORNERS

@@ -3,11 +3,10 @@
 import cv2
 import numpy as np
 
-from otsuseg.images import Image, is_gray
-from otsuseg.inference import screening
-from otsuseg.smears.lighting import Floats
-from otsuseg.smears.network import WORKING_DIAMETER, Sightings
+from otsuseg.cells import screening
+from otsuseg.images import Floats, Image, is_gray
 from otsuseg.smears.outlines import DETAIL, edge_widths
+from otsuseg.smears.sightings import WORKING_DIAMETER, Sightings
 
 BLANK = "blank: nothing stained is in view"
 GREY = "a grey picture: parasites are told by their colour"

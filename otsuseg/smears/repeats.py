@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from otsuseg.datasets.pictures import pixel_digest
 from otsuseg.images import Image
+from otsuseg.images.pictures import pixel_digest
 from otsuseg.smears.fields import Field
 
 _FEWEST_CELLS = 8

@@ -7,7 +7,7 @@ import numpy as np
 
 from otsuseg.images import Image, resized
 from otsuseg.smears.lighting import Lighting, stain_channels
-from otsuseg.smears.network import WORKING_DIAMETER, sight_objects
+from otsuseg.smears.sightings import WORKING_DIAMETER, sight_objects
 
 SMALLEST_DIAMETER = 14
 _PATCH_SIDE = 112

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.images import Image
+from otsuseg.images.density import log_brightness
 
 _SIDE = 32
 _CHROMATIN_PIXELS = 6  # About what a small ring's dot covers at that size.
@@ -34,7 +35,7 @@ def _stain_excess(crops: Sequence[Image], healthy: NDArray[Any]) -> NDArray[Any]
     """Each cell's oddest colours, as a multiple of those of a clean healthy cell."""
     small = np.array([_sampled(crop) for crop in crops]).reshape(len(crops), -1, 3)
     inside = small[..., 0] > 0
-    red, green, blue = np.moveaxis(np.log(small + np.float32(12)), 2, 0)
+    red, green, blue = np.moveaxis(log_brightness(small), 2, 0)
     shades, colours = (red + green + blue) * 8, (green - blue) + 1j * (green - red)
     sample = inside & healthy[:, None]
     steps, sampled = shades[sample][::7].astype(int), colours[sample][::7]

@@ -7,7 +7,7 @@ gametocyte can be as large and as dark, but it is grainy with chromatin and pigm
 import cv2
 import numpy as np
 
-from otsuseg.smears.lighting import Floats
+from otsuseg.images import Floats
 
 # Sizes are in red-cell areas, and densities in red-cell densities.
 _DENSE, _VERY_DENSE = 1.6, 3.5

@@ -1,1 +1,1 @@
-"""Recipes, augmentation, fitting and export. Keras is imported only where it is used."""
+"""Fitting, folds, search and the cluster. Keras is imported only where it is used."""

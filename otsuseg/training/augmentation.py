@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from otsuseg.cells.square import NEUTRAL
 from otsuseg.images import Image
-from otsuseg.runs.prepare import NEUTRAL
 from otsuseg.runs.recipe import Augmentation, Recipe
 
 _GREY = np.full((3, 3), 1 / 3)

@@ -11,15 +11,16 @@ from numpy.typing import NDArray
 
 from otsuseg.scoring.classification import SMALLEST_PROBABILITY
 from otsuseg.training.checkpoint import Progress, load_checkpoint, save_checkpoint
+from otsuseg.training.data import TrainingSet
 from otsuseg.training.feed import Feed
-from otsuseg.training.job import DivergedError, Job, TrainingData
+from otsuseg.training.job import DivergedError, Job
 from otsuseg.training.optimization import compile_model
 
 _log = logging.getLogger("otsuseg")
 _SECONDS_BETWEEN_LINES = 30
 
 
-def run_epochs(feed: Feed, job: Job, data: TrainingData, *, verbose: bool) -> Progress:
+def run_epochs(feed: Feed, job: Job, data: TrainingSet, *, verbose: bool) -> Progress:
     """Train ``feed.trained``, and leave it with the weights of its best epoch."""
     recipe, model = job.recipe, feed.trained
     compile_model(model, recipe, data, steps=feed.steps)

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.datasets.store import ArrayStore, write_store
+from otsuseg.files.stored import fingerprint
 from otsuseg.training.augmentation import augment
-from otsuseg.training.job import Job, TrainingData, fingerprint, in_batches
+from otsuseg.training.data import TrainingSet
+from otsuseg.training.job import Job, in_batches
 from otsuseg.training.optimization import targets
 
 Batch = tuple[Any, NDArray[Any], NDArray[Any]]
@@ -21,14 +23,14 @@ _PIXELS_AT_ONCE = 500_000
 class Feed:
     """Reads and augments pictures as they are needed. ``trained`` is the model that takes them."""
 
-    def __init__(self, model: keras.Model, job: Job, data: TrainingData) -> None:
+    def __init__(self, model: keras.Model, job: Job, data: TrainingSet) -> None:
         self.trained = model
         self._recipe, self._data = job.recipe, data
         self._rows = job.split.train
         self._at_once = max(1, _PIXELS_AT_ONCE // job.recipe.input.size**2)
         labels = data.labels[self._rows]
-        counts = np.bincount(labels, minlength=data.class_count)
-        self._weights = np.ones(data.class_count, np.float32)
+        counts = np.bincount(labels, minlength=len(data.classes))
+        self._weights = np.ones(len(data.classes), np.float32)
         if job.recipe.balance == "weights":
             self._weights[:] = len(labels) / (np.count_nonzero(counts) * counts.clip(1))
         elif job.recipe.balance == "augmentation":
@@ -70,7 +72,7 @@ class CachedFeed(Feed):
     View 0 is the picture itself. Both branches of a hybrid always see the same view.
     """
 
-    def __init__(self, model: keras.Model, job: Job, data: TrainingData) -> None:
+    def __init__(self, model: keras.Model, job: Job, data: TrainingSet) -> None:
         super().__init__(model, job, data)
         self.trained = model.get_layer("classifier")
         self._backbone = model.get_layer("backbone")

@@ -7,17 +7,18 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from otsuseg.extras import require, start_keras
+from otsuseg.inference.session import Session
 from otsuseg.runs.info import ONNX_FILE
-from otsuseg.runs.session import Session
-from otsuseg.training.environment import require, start_keras
-from otsuseg.training.job import DivergedError, Fitted, Job, TrainingData
+from otsuseg.training.data import TrainingSet
+from otsuseg.training.job import DivergedError, Fitted, Job
 
 # Keras's seeds are global, so two fits in one process would not be repeatable.
 _ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FitResult:
     """What is kept of a fold or trial."""
 
     probabilities: NDArray[Any] | None
@@ -26,7 +27,7 @@ class Outcome:
     seconds: float
 
 
-def fit(job: Job, data: TrainingData, *, verbose: bool = False) -> Fitted:
+def fit(job: Job, data: TrainingSet, *, verbose: bool = False) -> Fitted:
     if job.recipe.network.model == "svm":
         return _fit_svm(job, data)
     start_keras()
@@ -35,19 +36,19 @@ def fit(job: Job, data: TrainingData, *, verbose: bool = False) -> Fitted:
     return fit_network(job, data, verbose=verbose)
 
 
-def fit_and_score(job: Job, data: TrainingData) -> Outcome:
+def fit_and_score(job: Job, data: TrainingSet) -> FitResult:
     with _ONE_AT_A_TIME:
         start = time.perf_counter()
         try:
             fitted = fit(job, data)
         except DivergedError:
-            return Outcome(None, 0, time.perf_counter() - start)
+            return FitResult(None, 0, time.perf_counter() - start)
         probabilities = fitted.predict(job.split.test)
         job.checkpoint(data).unlink(missing_ok=True)
-        return Outcome(probabilities, len(fitted.history), time.perf_counter() - start)
+        return FitResult(probabilities, len(fitted.history), time.perf_counter() - start)
 
 
-def _fit_svm(job: Job, data: TrainingData) -> Fitted:
+def _fit_svm(job: Job, data: TrainingSet) -> Fitted:
     require("onnx", extra="train")
     from otsuseg.training.svm import fit_svm
 

@@ -1,6 +1,5 @@
 """One fit, described completely enough to be resumed or sent to another machine."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.datasets.splits import Split
-from otsuseg.datasets.store import ArrayStore
 from otsuseg.errors import OtsusegError
+from otsuseg.files.stored import fingerprint
 from otsuseg.runs.recipe import Recipe
+from otsuseg.training.data import TrainingSet
 
 History = list[dict[str, float]]
 
@@ -22,36 +22,16 @@ class DivergedError(OtsusegError):
 
 
 @dataclass(frozen=True)
-class TrainingData:
-    """What all the fits of one experiment share. Each array has a row for each sample."""
-
-    images: ArrayStore
-    labels: NDArray[Any]
-    class_count: int
-    fingerprint: str
-    """Changes with the pictures, the labels, the starting model and the teacher."""
-    start: Path | None = None
-    """A Keras file to continue from."""
-    teacher: NDArray[Any] | None = None
-    """A teacher's probabilities."""
-
-    @property
-    def folder(self) -> Path:
-        """For checkpoints and caches."""
-        return self.images.path.parent
-
-
-@dataclass(frozen=True)
 class Job:
     recipe: Recipe
     split: Split
 
-    def key(self, data: TrainingData) -> str:
+    def key(self, data: TrainingSet) -> str:
         """Equal only for fits that give the same model."""
         rows = (self.split.train, self.split.validation, self.split.test)
         return fingerprint(data.fingerprint, self.recipe, *(part.tobytes() for part in rows))
 
-    def checkpoint(self, data: TrainingData) -> Path:
+    def checkpoint(self, data: TrainingSet) -> Path:
         return data.folder / f"{self.key(data)}.checkpoint"
 
 
@@ -65,14 +45,6 @@ class Fitted:
     best_epoch: int | None = None
     parameters: int | None = None
     gpu: str | None = None
-
-
-def fingerprint(*parts: object) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(part if isinstance(part, bytes) else ascii(part).encode())
-        digest.update(b"\0")
-    return digest.hexdigest()[:20]
 
 
 def in_batches(rows: NDArray[Any], size: int) -> list[NDArray[Any]]:

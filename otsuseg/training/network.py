@@ -15,21 +15,21 @@ from keras.src.random import seed_generator
 from numpy.typing import NDArray
 
 from otsuseg.errors import OtsusegError, UsageError
-from otsuseg.networks import build_network, output_layer
+from otsuseg.exporting.conversion import to_onnx
+from otsuseg.exporting.extra_outputs import with_extra_outputs
+from otsuseg.inference.session import Session
+from otsuseg.networks import build_network, gpu_name, load_network, output_layer
 from otsuseg.runs.info import KERAS_FILE, ONNX_FILE
-from otsuseg.runs.session import Session
-from otsuseg.training.conversion import to_onnx
-from otsuseg.training.environment import gpu_name
+from otsuseg.training.data import TrainingSet
 from otsuseg.training.epochs import log_loss, run_epochs
-from otsuseg.training.evidence import with_evidence
 from otsuseg.training.feed import CachedFeed, Feed
-from otsuseg.training.job import Fitted, Job, TrainingData
+from otsuseg.training.job import Fitted, Job
 from otsuseg.training.optimization import compile_model
 
 _CHECKED_IMAGES = 16
 
 
-def fit_network(job: Job, data: TrainingData, *, verbose: bool) -> Fitted:
+def fit_network(job: Job, data: TrainingSet, *, verbose: bool) -> Fitted:
     model = _new_model(job, data)
     network = job.recipe.network
     cached = network.cached_views and isinstance(model.layers[-1], keras.Model)
@@ -48,7 +48,7 @@ def fit_network(job: Job, data: TrainingData, *, verbose: bool) -> Fitted:
     )
 
 
-def seconds_per_epoch(job: Job, data: TrainingData) -> float:
+def seconds_per_epoch(job: Job, data: TrainingSet) -> float:
     """An estimate from a few batches."""
     feed = Feed(_new_model(job, data), job, data)
     compile_model(feed.trained, job.recipe, data, steps=feed.steps)
@@ -58,13 +58,6 @@ def seconds_per_epoch(job: Job, data: TrainingData) -> float:
         feed.trained.train_on_batch(*batch)
         times.append(time.perf_counter() - start)
     return float(np.median(times)) * feed.steps + times[0] / job.recipe.epochs
-
-
-def load_network(path: Path) -> keras.Model:
-    try:
-        return keras.saving.load_model(path, compile=False, safe_mode=True)
-    except Exception as error:  # Keras reports a bad archive in many ways.
-        raise OtsusegError(f"{path} does not load: {error}") from error
 
 
 def calibrate(model: keras.Model, probabilities: NDArray[Any], labels: NDArray[Any]) -> None:
@@ -85,7 +78,7 @@ def saved_files(model: keras.Model, images: NDArray[Any]) -> dict[str, bytes]:
         copy = _with_precision(model, "float32")
         copy.save(path)
         archive = path.read_bytes()
-    graph = with_evidence(to_onnx(copy))
+    graph = with_extra_outputs(to_onnx(copy))
     expected = keras.ops.convert_to_numpy(copy(images.astype(np.float32), training=False))
     gap = np.abs(Session(graph, threads=0).probabilities(images) - expected).max()
     if not gap < 0.01:
@@ -93,12 +86,12 @@ def saved_files(model: keras.Model, images: NDArray[Any]) -> dict[str, bytes]:
     return {KERAS_FILE: archive, ONNX_FILE: graph}
 
 
-def _new_model(job: Job, data: TrainingData) -> keras.Model:
+def _new_model(job: Job, data: TrainingSet) -> keras.Model:
     keras.utils.clear_session()
     keras.utils.set_random_seed(job.recipe.seed)
     # Keras seeds layers from Python's shared generator, which a Dask worker's threads draw on too.
     seed_generator.python_random = random.Random(job.recipe.seed)
-    model = load_network(data.start) if data.start else build_network(job.recipe, data.class_count)
+    model = load_network(data.start) if data.start else build_network(job.recipe, len(data.classes))
     if data.start and job.recipe.network.model == "compact":
         # A lab's cells are nearly all healthy; statistics of such batches undo what was learned.
         for layer in model.layers:

@@ -9,15 +9,15 @@ from keras import ops
 from numpy.typing import NDArray
 
 from otsuseg.runs.recipe import Recipe
-from otsuseg.training.job import TrainingData
+from otsuseg.training.data import TrainingSet
 
 _TEACHER_SHARE, _TEACHER_TEMPERATURE = 0.5, 3.0
 _WARM_UP = 0.3
 
 
-def compile_model(model: keras.Model, recipe: Recipe, data: TrainingData, *, steps: int) -> None:
+def compile_model(model: keras.Model, recipe: Recipe, data: TrainingSet, *, steps: int) -> None:
     """``steps`` is the number of batches in an epoch."""
-    count = data.class_count
+    count = len(data.classes)
 
     def loss(target: Any, output: Any) -> Any:
         hard = keras.losses.categorical_crossentropy(
@@ -36,9 +36,9 @@ def compile_model(model: keras.Model, recipe: Recipe, data: TrainingData, *, ste
     model.compile(make_optimizer(recipe, steps), loss, metrics=[accuracy], jit_compile=jit_compile)
 
 
-def targets(data: TrainingData, rows: NDArray[Any]) -> NDArray[Any]:
+def targets(data: TrainingSet, rows: NDArray[Any]) -> NDArray[Any]:
     """One-hot labels, followed by the teacher's probabilities if there is one."""
-    one_hot = np.eye(data.class_count, dtype=np.float32)[data.labels[rows]]
+    one_hot = np.eye(len(data.classes), dtype=np.float32)[data.labels[rows]]
     return one_hot if data.teacher is None else np.hstack([one_hot, data.teacher[rows]])
 
 

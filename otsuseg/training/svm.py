@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from otsuseg.errors import OtsusegError
+from otsuseg.exporting.onnx_graph import Graph, Tensor
 from otsuseg.runs.recipe import Recipe
-from otsuseg.training.onnx_graph import Graph, Tensor
 
 _CALIBRATION_FOLDS = 3
 

@@ -12,11 +12,11 @@ import otsuseg
 from otsuseg.datasets.drawn import draw_cell, draw_field
 from otsuseg.images import encode_jpeg, encode_png
 from otsuseg.smears import Field, add_cell, confirm_flagged, relabel_cell
-from otsuseg.smears.finding import check_diameter
+from otsuseg.smears.finder import check_diameter
 from otsuseg.smears.pooling import ENOUGH_RED_CELLS, checked_count
 from otsuseg.web import inputs
 from otsuseg.web.access import visitor
-from otsuseg.web.bench import Bench, numbered
+from otsuseg.web.analyser import Analyser, numbered
 from otsuseg.web.records import explanation_record, field_record, sample_record
 from otsuseg.web.store import StoredPhoto, StoredSample
 
@@ -26,14 +26,14 @@ FIELD = f"{SAMPLE}/fields/<int:photo_id>"
 Record = dict[str, Any]
 
 
-def bench() -> Bench:
-    found: Bench = current_app.extensions["otsuseg"]
+def analyser() -> Analyser:
+    found: Analyser = current_app.extensions["otsuseg"]
     return found
 
 
 @contextmanager
 def own_sample(sample_id: str) -> Iterator[StoredSample]:
-    sample = bench().store.find(visitor(), sample_id)
+    sample = analyser().store.find(visitor(), sample_id)
     with sample.lock:
         yield sample
 
@@ -47,11 +47,11 @@ def counted_photo(sample: StoredSample, photo_id: int) -> StoredPhoto:
 
 @api.get("/status")
 def status() -> Record:
-    limits = bench().limits
+    limits = analyser().limits
     return {
         "version": otsuseg.__version__,
-        "model": bench().classifier.name,
-        "methods": bench().explainer.methods,
+        "model": analyser().classifier.name,
+        "methods": analyser().explainer.methods,
         "storage": current_app.config["STORAGE_NOTICE"],
         "upload_bytes": limits.upload_bytes,
         "photos_per_sample": limits.photos_per_sample,
@@ -62,7 +62,7 @@ def status() -> Record:
 @api.get("/examples/<any(infected, uninfected, field):kind>/<int(max=99):seed>")
 def example(kind: str, seed: int) -> Response:
     if kind == "field":
-        field = bench().fields.run(lambda: draw_field(seed, cells=110, infected=3).image)
+        field = analyser().fields.run(lambda: draw_field(seed, cells=110, infected=3).image)
         return Response(encode_jpeg(field, quality=95), mimetype="image/jpeg")
     cell = draw_cell(seed, infected=kind == "infected").image
     return Response(encode_png(cell), mimetype="image/png")
@@ -71,13 +71,13 @@ def example(kind: str, seed: int) -> Response:
 @api.post("/cells")
 def explain_upload() -> Record:
     data, name = inputs.upload()
-    explanation = bench().explain_upload(data, request.args.get("method"))
+    explanation = analyser().explain_upload(data, request.args.get("method"))
     return {"name": name, **explanation_record(explanation)}
 
 
 @api.get("/samples")
 def list_samples() -> Record:
-    samples = bench().store.samples(visitor())
+    samples = analyser().store.samples(visitor())
     return {"samples": [{"id": s.id, "name": s.name, "photos": len(s.photos)} for s in samples]}
 
 
@@ -85,9 +85,9 @@ def list_samples() -> Record:
 def create_sample() -> tuple[Record, int]:
     # The name becomes the patient of exported crops, so two samples should not share the default.
     default, settings = time.strftime("Sample %Y-%m-%d %H.%M.%S"), _settings()
-    sample = bench().store.create(visitor(), settings.get("name", default))
+    sample = analyser().store.create(visitor(), settings.get("name", default))
     sample.red_cells_per_ul = settings.get("red_cells_per_ul")
-    return sample_record(bench(), sample), 201
+    return sample_record(analyser(), sample), 201
 
 
 @api.route(SAMPLE, methods=["GET", "PATCH"])
@@ -96,12 +96,12 @@ def read_or_change_sample(sample_id: str) -> Record:
         if request.method == "PATCH":
             for key, value in _settings().items():
                 setattr(sample, key, value)
-        return sample_record(bench(), sample)
+        return sample_record(analyser(), sample)
 
 
 @api.delete(SAMPLE)
 def delete_sample(sample_id: str) -> tuple[str, int]:
-    bench().store.delete(visitor(), bench().store.find(visitor(), sample_id))
+    analyser().store.delete(visitor(), analyser().store.find(visitor(), sample_id))
     return "", 204
 
 
@@ -110,19 +110,19 @@ def confirm(sample_id: str) -> Record:
     with own_sample(sample_id) as sample:
         for photo in sample.photos.values():
             if not photo.load().refusal:
-                bench().correct(photo, confirm_flagged)
-        return sample_record(bench(), sample)
+                analyser().correct(photo, confirm_flagged)
+        return sample_record(analyser(), sample)
 
 
 @api.post(f"{SAMPLE}/fields")
 def add_field(sample_id: str) -> tuple[Record, int]:
-    sample = bench().store.find(visitor(), sample_id)
+    sample = analyser().store.find(visitor(), sample_id)
     given = request.args.get("diameter")
     diameter = inputs.number(given, "diameter") if given else None
     check_diameter(diameter)
-    photo = bench().add_photo(visitor(), sample, *inputs.upload(), diameter)
+    photo = analyser().add_photo(visitor(), sample, *inputs.upload(), diameter)
     with own_sample(sample_id):
-        return {"field": field_record(photo), "sample": sample_record(bench(), sample)}, 201
+        return {"field": field_record(photo), "sample": sample_record(analyser(), sample)}, 201
 
 
 @api.get(FIELD)
@@ -135,7 +135,7 @@ def read_field(sample_id: str, photo_id: int) -> Record:
 def delete_field(sample_id: str, photo_id: int) -> Record:
     with own_sample(sample_id) as sample:
         sample.remove(photo_id)
-        return sample_record(bench(), sample)
+        return sample_record(analyser(), sample)
 
 
 @api.post(f"{FIELD}/cells")
@@ -160,14 +160,17 @@ def correct_cell(sample_id: str, photo_id: int, number: int) -> Record:
 def explain_cell(sample_id: str, photo_id: int, number: int) -> Record:
     with own_sample(sample_id) as sample:
         photo = counted_photo(sample, photo_id)
-    return explanation_record(bench().explain_cell(photo, number, request.args.get("method")))
+    return explanation_record(analyser().explain_cell(photo, number, request.args.get("method")))
 
 
 def _corrected(sample_id: str, photo_id: int, correction: Callable[[Field], Field]) -> Record:
     with own_sample(sample_id) as sample:
         photo = counted_photo(sample, photo_id)
-        bench().correct(photo, correction)
-        return {"field": field_record(photo, cells=True), "sample": sample_record(bench(), sample)}
+        analyser().correct(photo, correction)
+        return {
+            "field": field_record(photo, cells=True),
+            "sample": sample_record(analyser(), sample),
+        }
 
 
 def _settings() -> Record:

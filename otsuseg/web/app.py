@@ -9,8 +9,8 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 from otsuseg.errors import ImageError, OtsusegError, UsageError
 from otsuseg.web.access import Access, add_headers
+from otsuseg.web.analyser import Analyser
 from otsuseg.web.api import api
-from otsuseg.web.bench import Bench
 from otsuseg.web.downloads import downloads
 from otsuseg.web.records import for_visitors
 
@@ -19,16 +19,16 @@ mimetypes.add_type("text/javascript", ".js")
 mimetypes.add_type("text/css", ".css")
 
 
-def create_app(bench: Bench, access: Access, *, storage_notice: str, port: int = 0) -> Flask:
+def create_app(analyser: Analyser, access: Access, *, storage_notice: str, port: int = 0) -> Flask:
     app = Flask(__name__)
-    app.extensions["otsuseg"] = bench
+    app.extensions["otsuseg"] = analyser
     app.config.update(
         SECRET_KEY=secrets.token_bytes(32),
         # Browsers share cookies between the ports of a host.
         SESSION_COOKIE_NAME=f"otsuseg-{port}",
         SESSION_COOKIE_SAMESITE="Strict",
-        PERMANENT_SESSION_LIFETIME=timedelta(seconds=bench.store.keep_seconds),
-        MAX_CONTENT_LENGTH=bench.limits.upload_bytes,
+        PERMANENT_SESSION_LIFETIME=timedelta(seconds=analyser.store.keep_seconds),
+        MAX_CONTENT_LENGTH=analyser.limits.upload_bytes,
         STORAGE_NOTICE=storage_notice,
     )
     app.before_request(access.check)
@@ -41,8 +41,8 @@ def create_app(bench: Bench, access: Access, *, storage_notice: str, port: int =
     def refuse(error: HTTPException) -> tuple[Response, int, list[tuple[str, str]]]:
         message = error.description
         if isinstance(error, RequestEntityTooLarge):
-            is_upload = request.max_content_length == bench.limits.upload_bytes
-            message = bench.limits.too_large if is_upload else "the JSON body is too long"
+            is_upload = request.max_content_length == analyser.limits.upload_bytes
+            message = analyser.limits.too_large if is_upload else "the JSON body is too long"
         headers = [pair for pair in error.get_headers() if pair[0] != "Content-Type"]
         return jsonify(error=message), error.code or 500, headers
 

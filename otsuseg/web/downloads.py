@@ -18,10 +18,10 @@ from otsuseg.reports.count_pictures import mark_field
 from otsuseg.reports.count_text import CELL_COLUMNS, cell_rows, summary_record
 from otsuseg.runs.info import RunInfo
 from otsuseg.smears import Label
-from otsuseg.web.api import FIELD, SAMPLE, bench, counted_photo, own_sample
-from otsuseg.web.bench import numbered
+from otsuseg.web.analyser import numbered
+from otsuseg.web.api import FIELD, SAMPLE, analyser, counted_photo, own_sample
 from otsuseg.web.store import StoredPhoto, StoredSample
-from otsuseg.workflows.count_output import file_names, photo_stems, training_crops
+from otsuseg.workflows.count.output import file_names, photo_stems, training_crops
 
 downloads = Blueprint("downloads", __name__, url_prefix="/api")
 
@@ -36,7 +36,7 @@ def picture(sample_id: str, photo_id: int) -> Response:
 def marked(sample_id: str, photo_id: int) -> Response:
     with own_sample(sample_id) as sample:
         photo = counted_photo(sample, photo_id)
-        image = bench().fields.run(lambda: mark_field(read_image(photo.original), photo.load()))
+        image = analyser().fields.run(lambda: mark_field(read_image(photo.original), photo.load()))
         stem = photo_stems([photo.name])[photo.name]
         return _attachment(sample, f"{stem}.jpg", io.BytesIO(encode_jpeg(image)), "image/jpeg")
 
@@ -45,7 +45,7 @@ def marked(sample_id: str, photo_id: int) -> Response:
 def cell_picture(sample_id: str, photo_id: int, number: int) -> Response:
     with own_sample(sample_id) as sample:
         photo = counted_photo(sample, photo_id)
-        jpeg = bench().close_ups(photo, [numbered(photo.load(), number)])[number]
+        jpeg = analyser().close_ups(photo, [numbered(photo.load(), number)])[number]
         return Response(jpeg, mimetype="image/jpeg")
 
 
@@ -54,17 +54,17 @@ def report(sample_id: str) -> Response:
     shown = set(Label) - {Label.UNINFECTED}
     with own_sample(sample_id) as sample:
         close_ups = {
-            photo.name: bench().close_ups(photo, photo.load().labelled(*shown))
+            photo.name: analyser().close_ups(photo, photo.load().labelled(*shown))
             for photo in sample.photos.values()
         }
-        page = count_report(bench().pooled(sample), close_ups, model=bench().classifier.name)
+        page = count_report(analyser().pooled(sample), close_ups, model=analyser().classifier.name)
         return _attachment(sample, "report.html", io.BytesIO(page.encode()), "text/html")
 
 
 @downloads.get(f"{SAMPLE}/summary.json")
 def summary(sample_id: str) -> Response:
     with own_sample(sample_id) as sample:
-        record = summary_record(bench().pooled(sample), model=bench().classifier.name)
+        record = summary_record(analyser().pooled(sample), model=analyser().classifier.name)
         content = io.BytesIO(json.dumps(record, indent=2).encode())
         return _attachment(sample, "summary.json", content, "application/json")
 
@@ -72,7 +72,7 @@ def summary(sample_id: str) -> Response:
 @downloads.get(f"{SAMPLE}/cells.csv")
 def cells(sample_id: str) -> Response:
     with own_sample(sample_id) as sample:
-        table = _csv([CELL_COLUMNS, *cell_rows(bench().pooled(sample))])
+        table = _csv([CELL_COLUMNS, *cell_rows(analyser().pooled(sample))])
         return _attachment(sample, "cells.csv", io.BytesIO(table), "text/csv")
 
 
@@ -83,8 +83,8 @@ def training(sample_id: str) -> Response:
         photos = [photo for photo in sample.photos.values() if not photo.load().refusal]
         stems, patients = photo_stems(photo.name for photo in photos), [("file", "patient")]
         for photo in photos:
-            cut = partial(_crops, photo, bench().classifier.info, sample, stems[photo.name])
-            for path, content in bench().fields.run(cut):
+            cut = partial(_crops, photo, analyser().classifier.info, sample, stems[photo.name])
+            for path, content in analyser().fields.run(cut):
                 archive.writestr(str(path), content)
                 patients.append((path.name, sample.name))
         archive.writestr("patients.csv", _csv(patients))

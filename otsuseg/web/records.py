@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from otsuseg.inference.explainer import Explanation
-from otsuseg.inference.facts import percent_text
+from otsuseg.explanations.explainer import Explanation
+from otsuseg.explanations.facts import percent_text
 from otsuseg.reports.count_text import cautions, summary_record
 from otsuseg.reports.explanation import panels
 from otsuseg.reports.page import picture_url
 from otsuseg.smears import CountedCell, Label
-from otsuseg.web.bench import Bench
+from otsuseg.web.analyser import Analyser
 from otsuseg.web.store import StoredPhoto, StoredSample
 
 _ELSEWHERE = {"count": "the Samples page", "predict": "the Single cells page"}
@@ -27,17 +27,17 @@ def explanation_record(explanation: Explanation) -> dict[str, Any]:
     }
 
 
-def sample_record(bench: Bench, sample: StoredSample) -> dict[str, Any]:
-    pooled = bench.pooled(sample)
+def sample_record(analyser: Analyser, sample: StoredSample) -> dict[str, Any]:
+    pooled = analyser.pooled(sample)
     gallery = [
         {"field": photo_id, "group": group, **_cell_record(counted)}
         for photo_id, result in zip(sample.photos, pooled.fields, strict=True)
         for counted in result.cells
-        if (group := bench.group(counted))
+        if (group := analyser.group(counted))
     ]
     return {
         "id": sample.id,
-        "summary": summary_record(pooled, model=bench.classifier.name),
+        "summary": summary_record(pooled, model=analyser.classifier.name),
         "cautions": cautions(pooled),
         "fields": [field_record(photo) for photo in sample.photos.values()],
         "gallery": sorted(gallery, key=lambda cell: -(cell["probability"] or 0)),

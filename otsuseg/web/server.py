@@ -18,17 +18,17 @@ from waitress.utilities import RequestEntityTooLarge
 
 from otsuseg.datasets.drawn import draw_cell
 from otsuseg.errors import OtsusegError
-from otsuseg.inference.explainer import Explainer
+from otsuseg.explanations.explainer import Explainer
+from otsuseg.progress import log
 from otsuseg.smears.pooling import with_control
 from otsuseg.web.access import Access
+from otsuseg.web.analyser import FIELD_THREADS, Analyser
 from otsuseg.web.app import create_app
-from otsuseg.web.bench import FIELD_THREADS, Bench
 from otsuseg.web.limits import Limits
 from otsuseg.web.store import Store
 from otsuseg.web.uploads_folder import uploads_folder
 from otsuseg.workflows.count import count
 from otsuseg.workflows.explain import language_model
-from otsuseg.workflows.progress import log
 
 _SECONDS_BETWEEN_SWEEPS = 30
 
@@ -71,8 +71,8 @@ class Server:
             self._store = Store(self.folder, limits, keep_seconds=3600 * keep_hours)
             # A photo that is still being analysed at the end must not be written afterwards.
             stack.callback(self._store.expire, math.inf)
-            bench = Bench(explainer, self._store, limits, llm=rewriter, control=negative)
-            app = create_app(bench, access, storage_notice=self.storage_notice, port=port)
+            analyser = Analyser(explainer, self._store, limits, llm=rewriter, control=negative)
+            app = create_app(analyser, access, storage_notice=self.storage_notice, port=port)
             self._server: Any = create_server(
                 app,
                 sockets=[listener],

@@ -1,1 +1,1 @@
-"""One public function for each command, and the worker pool."""
+"""One public function for each command."""

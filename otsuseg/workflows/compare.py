@@ -26,6 +26,10 @@ def compare(runs: Sequence[str | Path], *, out: str | Path | None = None) -> Com
     """Test every pair that was scored on the same images; other pairs are refused.
 
     ``out`` gets ``comparison.csv``, ``comparison.json``, ``heatmap.png`` and ``comparison.html``.
+
+    >>> runs = [otsuseg.evaluate("examples/cells", out=name).folder for name in "ab"]
+    >>> compare(runs).pairs[0].mcnemar.difference
+    0.0
     """
     folders = list(dict.fromkeys(map(Path, runs)))
     if len(folders) < 2:

@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from otsuseg.datasets.classes import model_classes
-from otsuseg.datasets.labelled import Dataset, Sample, read_dataset
+from otsuseg.datasets.labelled import Dataset, LabelledImage, distinct_rows, read_dataset
 from otsuseg.datasets.patients import assign_patients, read_groups
 from otsuseg.errors import OtsusegError, UsageError
-from otsuseg.inference.ensemble import Ensemble
+from otsuseg.inference.ensemble import Ensemble, Models
+from otsuseg.progress import log, track
 from otsuseg.runs.info import INFO_FILE
 from otsuseg.scoring.classification import classification_metrics
-from otsuseg.workflows.experiment import seen_by
-from otsuseg.workflows.loading import distinct_rows
-from otsuseg.workflows.progress import log, track
-from otsuseg.workflows.results import Result, milliseconds_per_image, predictions_for, write_results
-from otsuseg.workflows.verdicts import Judge, Models
+from otsuseg.scoring.predictions import predictions_for
+from otsuseg.training.data import seen_by
+from otsuseg.workflows.results import Result, write_results
 
 
 def evaluate(
@@ -35,39 +34,41 @@ def evaluate(
     """Score on class folders or a CSV file, or only on its ``test_groups``.
 
     ``out`` gets ``metrics.json``, ``predictions.csv`` and ``report.html``, and can be compared.
+
+    >>> evaluate("examples/cells").metrics["images"]
+    20
     """
     if out and Path(out, INFO_FILE).exists():
         raise UsageError(f"{out} is a run, whose own results would be lost; choose another --out")
-    judge = Judge(model, weights)
-    ensemble = judge.ensemble
+    ensemble = Ensemble(model, weights)
     table = Path(patients) if patients else None
     dataset = assign_patients(read_dataset(Path(data)), table=table, pattern=patient_pattern)
     names = model_classes(dataset.classes, ensemble.classes)
-    offered = [replace(sample, label=names[sample.label]) for sample in dataset.samples]
+    offered = [replace(image, label=names[image.label]) for image in dataset.images]
     if test_groups:
         wanted = {group.casefold() for group in read_groups(Path(test_groups))}
-        offered = [sample for sample in offered if sample.group.casefold() in wanted]
+        offered = [image for image in offered if image.group.casefold() in wanted]
         if not offered:
             raise OtsusegError(f"no group in {test_groups} is a patient here")
 
     # Patients are known before any decoding, and digests only after it.
     unseen, left_out = _unseen(ensemble, offered)
-    answers, failed = _answers(judge, replace(dataset, samples=tuple(unseen)), jobs)
+    answers, failed = _answers(ensemble, replace(dataset, images=tuple(unseen)), jobs)
     unseen, also_left_out = _unseen(ensemble, list(answers))
     left_out += also_left_out
     rows, notes = distinct_rows(unseen)
-    samples = [unseen[row] for row in rows]
-    if not samples:
+    images = [unseen[row] for row in rows]
+    if not images:
         cause = "the model has learned from them" if left_out else "none could be used"
         raise OtsusegError(f"{data}: no pictures are left to score; {cause}")
     notes = [*dataset.notes, *notes]
-    seen_patients = len({sample.patient for sample in left_out} - {None})
+    seen_patients = len({image.patient for image in left_out} - {None})
     if left_out:
         notes.append(
             f"Left out {len(left_out):,} images of {seen_patients} known patients "
             "that the model has learned from."
         )
-    if unknown := sum(sample.patient is None for sample in samples):
+    if unknown := sum(image.patient is None for image in images):
         notes.append(
             f"No patient could be told for {unknown:,} pictures, so the split is by image."
         )
@@ -75,8 +76,8 @@ def evaluate(
         log.warning(note)
 
     scored = predictions_for(
-        samples,
-        np.array([answers[sample] for sample in samples]),
+        images,
+        np.array([answers[image] for image in images]),
         classes=ensemble.classes,
         positive=ensemble.positive,
         threshold=ensemble.threshold,
@@ -84,7 +85,7 @@ def evaluate(
     metrics = {
         **classification_metrics(scored),
         "split": "image" if unknown else "patient",
-        "patients": len({sample.patient for sample in samples} - {None}),
+        "patients": len({image.patient for image in images} - {None}),
         "left_out_patients": seen_patients,
         "left_out_images": len(left_out),
         **_costs(ensemble),
@@ -96,26 +97,28 @@ def evaluate(
     return Result(Path(out) if out else None, metrics)
 
 
-def _unseen(ensemble: Ensemble, samples: list[Sample]) -> tuple[list[Sample], list[Sample]]:
-    seen = seen_by([member.info for member in ensemble.members], tuple(samples))
-    pairs = list(zip(samples, seen, strict=True))
-    return [sample for sample, known in pairs if not known], [s for s, known in pairs if known]
+def _unseen(
+    ensemble: Ensemble, images: list[LabelledImage]
+) -> tuple[list[LabelledImage], list[LabelledImage]]:
+    seen = seen_by([member.info for member in ensemble.members], tuple(images))
+    pairs = list(zip(images, seen, strict=True))
+    return [image for image, known in pairs if not known], [s for s, known in pairs if known]
 
 
 def _answers(
-    judge: Judge, dataset: Dataset, jobs: int | None
-) -> tuple[dict[Sample, tuple[float, ...]], dict[str, str]]:
-    files = (dataset.root / sample.name for sample in dataset.samples)
-    verdicts = judge.verdicts(files, labelled=True, jobs=jobs)
+    ensemble: Ensemble, dataset: Dataset, jobs: int | None
+) -> tuple[dict[LabelledImage, tuple[float, ...]], dict[str, str]]:
+    files = (dataset.root / image.name for image in dataset.images)
+    verdicts = ensemble.verdicts(files, labelled=True, jobs=jobs)
     answers, failed = {}, {}
-    for sample, verdict in zip(
-        dataset.samples, track(verdicts, "Scoring", total=len(dataset.samples)), strict=True
+    for image, verdict in zip(
+        dataset.images, track(verdicts, "Scoring", total=len(dataset.images)), strict=True
     ):
         if verdict.label is None:
-            failed[sample.name] = verdict.status
+            failed[image.name] = verdict.status
             log.warning("%s: %s", verdict.file, verdict.status)
         else:
-            answers[replace(sample, digest=verdict.digest)] = verdict.probabilities
+            answers[replace(image, digest=verdict.digest)] = verdict.probabilities
     return answers, failed
 
 
@@ -125,5 +128,5 @@ def _costs(ensemble: Ensemble) -> dict[str, Any]:
         "model": " + ".join(member.name for member in members),
         "parameters": sum(member.info.parameters or 0 for member in members) or None,
         "model_bytes": sum(member.session.size for member in members),
-        "milliseconds_per_image": sum(milliseconds_per_image(m.session) for m in members),
+        "milliseconds_per_image": sum(m.session.milliseconds_per_image() for m in members),
     }

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from otsuseg.datasets.pictures import read_picture
 from otsuseg.errors import ImageError, UsageError
+from otsuseg.explanations.explainer import Explainer, Explanation
+from otsuseg.explanations.rewording import LanguageModel
 from otsuseg.files import write_bytes, write_text
 from otsuseg.images import OUTPUT_MARKER, write_png
-from otsuseg.inference.explainer import Explainer, Explanation
-from otsuseg.inference.rewording import LanguageModel
+from otsuseg.images.pictures import read_picture
 from otsuseg.reports.explanation import explanation_figure
 
 _LONGEST_NAME_BYTES = 200
@@ -48,6 +48,9 @@ def explain(
         out: Folder for `<name>.<method>.png` and `.txt`; None writes nothing.
         llm: Address of an OpenAI-compatible server that rewords the text.
         llm_model: That server's model; None is the first that it lists.
+
+    >>> explain("in/drawn-2.png").explanation.facts.label
+    'Parasitized'
     """
     path = Path(image)
     if path.is_dir():

@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.datasets.drawn import draw_cell
-from otsuseg.datasets.pictures import read_picture
 from otsuseg.errors import ImageError, OtsusegError, UsageError
+from otsuseg.exporting.formats import export_litert, export_onnx
 from otsuseg.files import write_bytes
 from otsuseg.images import find_images
+from otsuseg.images.pictures import read_picture
 from otsuseg.inference import Classifier, load_classifier, model_folder
+from otsuseg.progress import log, track
 from otsuseg.runs.info import ONNX_FILE, read_info
 from otsuseg.scoring.predictions import decide
-from otsuseg.training.exporting import export_litert, export_onnx
-from otsuseg.workflows.progress import log, track
 
 _FORMATS = {"onnx": (export_onnx, ".onnx"), "litert": (export_litert, ".tflite")}
 _FEWEST_PICTURES, _MOST_PICTURES, _DRAWN_PICTURES = 20, 600, 100
@@ -67,6 +67,9 @@ def export(
     ``int8`` stores weights in eight bits; with ``images`` it calibrates the activations too, on
     other pictures than it checks. ``prune`` is the fraction of weights to zero. Nothing is written
     if the verdict clearly changes on more than ``tolerance`` of the checked pictures.
+
+    >>> export(out="small.onnx").agreement
+    1.0
     """
     if format not in _FORMATS:
         raise UsageError(f"the format must be {' or '.join(_FORMATS)}, not {format!r}")

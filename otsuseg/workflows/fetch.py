@@ -5,7 +5,7 @@ from pathlib import Path
 from otsuseg.datasets import nih
 from otsuseg.errors import UsageError
 from otsuseg.images import find_images
-from otsuseg.workflows.progress import log
+from otsuseg.progress import log
 
 
 class _DownloadProgress:

@@ -1,8 +1,13 @@
 """``recipes``: the named settings that ``train`` can follow."""
 
+from otsuseg.runs.catalogue import load_recipe, recipe_names
 from otsuseg.runs.recipe import Recipe
-from otsuseg.training.catalogue import load_recipe, recipe_names
 
 
 def recipes() -> dict[str, Recipe]:
+    """Every named recipe.
+
+    >>> recipes()["otsu-cnn"].input.size
+    224
+    """
     return {name: load_recipe(name) for name in recipe_names()}

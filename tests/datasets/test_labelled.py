@@ -37,7 +37,7 @@ def test_a_nested_copy_of_unknown_classes_is_no_class(tmp_path):
 
 def test_a_given_split_is_read_and_loose_files_are_noted(tmp_path):
     found = dataset(tmp_path, "Train/a/1.png", "val/a/2.png", "test/b/3.png", "stray.png")
-    assert [sample.subset for sample in found.samples] == ["train", "test", "validation"]
+    assert [image.subset for image in found.images] == ["train", "test", "validation"]
     assert "stray.png" in found.notes[0]
 
 
@@ -74,7 +74,7 @@ def test_patients_from_a_pattern_or_a_table(tmp_path):
     found = dataset(tmp_path, "a/p1-x.png", "b/P1-y.png", "b/p2-z.png")
     (tmp_path / "who.csv").write_text("Filename;Patient ID\na\\p1-x.png;p1\np2-z.jpg;p2\nP1-y;P1")
     for source in ({"pattern": r"^(\w+)-"}, {"table": tmp_path / "who.csv"}):
-        assert [s.patient for s in assign_patients(found, **source).samples] == ["p1", "p1", "p2"]
+        assert [s.patient for s in assign_patients(found, **source).images] == ["p1", "p1", "p2"]
     with pytest.raises(OtsusegError, match=r"no patient for b/P1-y\.png"):
         assign_patients(found, pattern=r"p\d")
 
@@ -82,7 +82,7 @@ def test_patients_from_a_pattern_or_a_table(tmp_path):
 def test_labels_from_a_table(tmp_path):
     (tmp_path / "l.csv").write_text("Image;Class;Patient\nx\\1.png;infected;a\n2.png;Infected;b\n")
     found = read_dataset(tmp_path / "l.csv")
-    assert [(s.name, s.patient) for s in found.samples] == [("2.png", "b"), ("x/1.png", "a")]
+    assert [(s.name, s.patient) for s in found.images] == [("2.png", "b"), ("x/1.png", "a")]
     assert found.classes == ("infected",)
 
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from otsuseg.datasets.labelled import Sample
+from otsuseg.datasets.labelled import LabelledImage
 from otsuseg.datasets.splits import Splitter
 from otsuseg.errors import OtsusegError
 
@@ -12,65 +12,65 @@ COHORTS = st.lists(st.tuples(st.integers(1, 30), st.integers(1, 30)), min_size=6
 
 def cohort(counts):
     return [
-        Sample(f"{patient}/{label}/{number}", label, f"p{patient}")
+        LabelledImage(f"{patient}/{label}/{number}", label, f"p{patient}")
         for patient, pair in enumerate(counts)
         for label, count in zip("ab", pair, strict=True)
         for number in range(count)
     ]
 
 
-def patients(samples, rows):
-    return {samples[row].patient for row in rows}
+def patients(images, rows):
+    return {images[row].patient for row in rows}
 
 
-def assert_apart(samples, split):
-    sides = [patients(samples, rows) for rows in (split.train, split.validation, split.test)]
+def assert_apart(images, split):
+    sides = [patients(images, rows) for rows in (split.train, split.validation, split.test)]
     assert all(sides)
     assert sum(map(len, sides)) == len(set.union(*sides))
-    assert len(split.train) + len(split.validation) + len(split.test) == len(samples)
+    assert len(split.train) + len(split.validation) + len(split.test) == len(images)
 
 
 @given(COHORTS, st.integers(0, 99))
 def test_no_patient_is_on_two_sides(counts, seed):
-    samples = cohort(counts)
-    split, again = (Splitter(samples, seed=seed).holdout(test=0.3, validation=0.1) for _ in "12")
-    assert_apart(samples, split)
+    images = cohort(counts)
+    split, again = (Splitter(images, seed=seed).holdout(test=0.3, validation=0.1) for _ in "12")
+    assert_apart(images, split)
     assert np.array_equal(split.test, again.test)
 
 
 @given(COHORTS, st.integers(2, 5))
 def test_folds_score_every_image_once(counts, count):
-    samples = cohort(counts)
-    splitter = Splitter(samples)
+    images = cohort(counts)
+    splitter = Splitter(images)
     folds = splitter.folds(splitter.rows, count, validation=0.1)
     for fold in folds:
-        assert_apart(samples, fold)
-    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(samples)))
+        assert_apart(images, fold)
+    assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(images)))
 
 
 @given(COHORTS, st.sets(st.integers(0, 4)), st.integers(0, 99))
 def test_an_ancestors_patients_are_never_tested(counts, known, seed):
-    samples, known = cohort(counts), {f"p{number}" for number in known}
-    splitter = Splitter(samples, seed=seed, seen=[s.patient in known for s in samples])
+    images, known = cohort(counts), {f"p{number}" for number in known}
+    splitter = Splitter(images, seed=seed, seen=[s.patient in known for s in images])
     split = splitter.holdout(test=0.3, validation=0.1)
-    assert_apart(samples, split)
-    assert not patients(samples, split.test) & known
+    assert_apart(images, split)
+    assert not patients(images, split.test) & known
 
 
 @pytest.mark.parametrize("by_patient", [True, False])
 def test_each_class_is_split_70_to_30(by_patient):
-    samples = cohort([(number % 7 * 9, 20) for number in range(60)])
-    split = Splitter(samples, by_patient=by_patient).holdout(test=0.3, validation=0.1)
+    images = cohort([(number % 7 * 9, 20) for number in range(60)])
+    split = Splitter(images, by_patient=by_patient).holdout(test=0.3, validation=0.1)
     for label in "ab":
-        members = [row for row, sample in enumerate(samples) if sample.label == label]
+        members = [row for row, image in enumerate(images) if image.label == label]
         assert np.isin(members, split.test).mean() == pytest.approx(0.3, abs=0.015)
     assert bool(split.notes) != by_patient
 
 
 def test_a_given_split_is_used_and_its_leaks_reported():
     sides = [("train", "x"), ("validation", "y"), ("test", "x"), ("test", "z")]
-    samples = [Sample(f"{s}{p}{label}", label, p, s) for s, p in sides for label in "ab"]
-    split = Splitter(samples).holdout(test=0.3, validation=0.1)
+    images = [LabelledImage(f"{s}{p}{label}", label, p, s) for s, p in sides for label in "ab"]
+    split = Splitter(images).holdout(test=0.3, validation=0.1)
     assert (split.validation.tolist(), split.test.tolist()) == ([2, 3], [4, 5, 6, 7])
     assert "1 patients are on both sides" in split.notes[-1]
 

@@ -1,7 +1,10 @@
+from dataclasses import dataclass
+
 import pytest
 
 from otsuseg.errors import OtsusegError
 from otsuseg.files import atomic_file, read_json, read_table, write_csv
+from otsuseg.files.stored import StoredFormat, from_record
 
 
 @pytest.mark.parametrize(
@@ -54,3 +57,18 @@ def test_deep_json_is_refused(tmp_path):
     (tmp_path / "a.json").write_text("[" * 200_000)
     with pytest.raises(OtsusegError, match="nested"):
         read_json(tmp_path / "a.json")
+
+
+def test_a_stored_format_grows_by_defaults_and_migrations():
+    @dataclass
+    class Grown:
+        metres: float
+        added: str = "what older files meant"
+
+    stored = StoredFormat((lambda record: {"metres": record["centimetres"] / 100},))
+    assert from_record(Grown, stored.upgraded({"format_version": 1, "centimetres": 50})) == Grown(
+        0.5
+    )
+    assert from_record(Grown, stored.upgraded({"format_version": 2, "metres": 2})) == Grown(2)
+    with pytest.raises(OtsusegError, match="newer otsuseg"):
+        stored.upgraded({"format_version": 3})

@@ -4,13 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
+from otsuseg.cells.square import NEUTRAL
 from otsuseg.datasets.drawn import draw_cell
 from otsuseg.errors import UsageError
 from otsuseg.images import decode_image, encode_jpeg
-from otsuseg.runs.prepare import NEUTRAL, prepare_image
+from otsuseg.runs.catalogue import load_recipe, recipe_names
+from otsuseg.runs.prepare import prepare_image
 from otsuseg.runs.recipe import Recipe
 from otsuseg.runs.settings import recipe_toml, with_settings
-from otsuseg.training.catalogue import load_recipe, recipe_names
 
 
 @pytest.mark.parametrize("name", recipe_names())
@@ -65,3 +66,18 @@ def test_cell_normalisation_cancels_lamp_colour_and_margins():
 def test_a_smudged_black_edge_does_not_look_like_stain(resave):
     prepared = prepare_image(resave(draw_cell(0, infected=False).image), load_recipe("compact"))
     assert prepared.min() > NEUTRAL - 25
+
+
+def test_the_default_recipe_is_the_dataclass():
+    assert load_recipe("default") == Recipe()
+
+
+def test_a_recipe_extends_a_named_one_or_a_file_beside_it(tmp_path):
+    (tmp_path / "base.toml").write_text('extends = "compact"\nepochs = 3')
+    (tmp_path / "mine.toml").write_text('extends = "base.toml"\nsize = 64')
+    mine = load_recipe(tmp_path / "mine.toml")
+    assert (mine.name, mine.epochs, mine.input.size) == ("mine", 3, 64)
+    assert mine.network == load_recipe("compact").network
+    (tmp_path / "base.toml").write_text('extends = "mine.toml"')
+    with pytest.raises(UsageError, match="extends itself"):
+        load_recipe(tmp_path / "mine.toml")

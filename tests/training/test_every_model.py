@@ -8,9 +8,9 @@ import otsuseg
 from otsuseg.datasets.drawn import draw_cell
 from otsuseg.images import write_png
 from otsuseg.inference import load_classifier
+from otsuseg.networks import load_network
 from otsuseg.networks.backbones import BACKBONES
-from otsuseg.training.catalogue import load_recipe
-from otsuseg.training.network import load_network
+from otsuseg.runs.catalogue import load_recipe
 
 CLASSES = ("mild", "none", "severe")
 SLOW_RECIPES = [

@@ -3,10 +3,11 @@ import pytest
 
 from otsuseg.datasets.splits import Split
 from otsuseg.datasets.store import write_store
+from otsuseg.extras import start_keras
+from otsuseg.runs.catalogue import load_recipe
 from otsuseg.runs.settings import with_settings
-from otsuseg.training.catalogue import load_recipe
-from otsuseg.training.environment import start_keras
-from otsuseg.training.job import Job, TrainingData
+from otsuseg.training.data import TrainingSet
+from otsuseg.training.job import Job
 
 ROWS = np.arange(12)
 
@@ -15,7 +16,7 @@ ROWS = np.arange(12)
 def data(tmp_path):
     start_keras()
     images = np.random.default_rng(0).integers(0, 256, (12, 32, 32, 3), np.uint8)
-    return TrainingData(write_store(tmp_path / "images", images), ROWS // 9, 2, "drawn")
+    return TrainingSet(write_store(tmp_path / "images", images), ROWS // 9, ("a", "b"), "drawn")
 
 
 def job(**settings):

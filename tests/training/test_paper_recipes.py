@@ -7,9 +7,9 @@ from importlib.resources import files
 import pytest
 
 from otsuseg.networks import build_network
+from otsuseg.runs.catalogue import load_recipe
 from otsuseg.runs.recipe import Recipe
 from otsuseg.runs.settings import flatten_settings
-from otsuseg.training.catalogue import load_recipe
 from otsuseg.training.optimization import make_optimizer
 
 CONVNEXT = {
@@ -86,11 +86,12 @@ def test_a_recipe_has_what_its_paper_states(name):
 
 @pytest.mark.parametrize("name", NETWORKS)
 def test_a_recipe_inherits_no_default_that_affects_it(name):
-    text = (files("otsuseg.training") / "recipes" / f"{name}.toml").read_text()
-    inherited = flatten_settings(asdict(Recipe())).keys() - flatten_settings(tomllib.loads(text))
-    own_blocks = {"filters", "kernel", "batch_norm", "pool_first", "padding"}
-    pretrained = {"weights", "frozen"}
-    assert inherited == {"backbone"} | (pretrained if name == "cnn3" else own_blocks)
+    inherited = flatten_settings(asdict(Recipe())).keys() - {"name"}
+    while name:
+        stated = tomllib.loads((files("otsuseg.runs") / "recipes" / f"{name}.toml").read_text())
+        name = stated.pop("extends", None)
+        inherited -= flatten_settings(stated).keys()
+    assert not inherited
 
 
 @pytest.mark.parametrize("name", NETWORKS)

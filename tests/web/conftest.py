@@ -10,11 +10,11 @@ import pytest
 from rule_run import write_rule_run
 
 from otsuseg.datasets.drawn import draw_field
+from otsuseg.explanations.explainer import Explainer
 from otsuseg.images import encode_png
-from otsuseg.inference.explainer import Explainer
 from otsuseg.web.access import Access
+from otsuseg.web.analyser import Analyser
 from otsuseg.web.app import create_app
-from otsuseg.web.bench import Bench
 from otsuseg.web.limits import Limits
 from otsuseg.web.store import Store
 
@@ -38,8 +38,10 @@ def make_app(rule_run, tmp_path):
     def make(host="127.0.0.1", token=None, **limits):
         limits, access = Limits(**limits), Access(host, token)
         store = Store(tmp_path / "uploads", limits, keep_seconds=3600)
-        app = create_app(Bench(Explainer(rule_run), store, limits), access, storage_notice="Kept.")
-        app.token, app.bench = access.token, app.extensions["otsuseg"]
+        app = create_app(
+            Analyser(Explainer(rule_run), store, limits), access, storage_notice="Kept."
+        )
+        app.token, app.analyser = access.token, app.extensions["otsuseg"]
         return app
 
     return make

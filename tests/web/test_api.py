@@ -212,9 +212,9 @@ def test_deleting_and_expiry_remove_the_files(make_app, fields, tmp_path):
     assert client.delete(f"{first}/fields/1").json["summary"]["infected_cells"] == 2
     assert originals() == 2
     client.delete(first)
-    app.bench.store.expire(time.time() + 3500)
+    app.analyser.store.expire(time.time() + 3500)
     assert originals() == 1
-    app.bench.store.expire(time.time() + 3700)
+    app.analyser.store.expire(time.time() + 3700)
     assert client.get(second).status_code == 404
     assert not list((tmp_path / "uploads").iterdir())
 
@@ -241,11 +241,11 @@ def test_the_number_of_samples_is_limited(make_app, limit):
 
 
 def test_a_full_line_answers_at_once_and_single_cells_go_on(make_app, fields, monkeypatch):
-    monkeypatch.setattr("otsuseg.web.bench.FIELD_THREADS", 1)
+    monkeypatch.setattr("otsuseg.web.analyser.FIELD_THREADS", 1)
     app = make_app(waiting=0)
     client = app.test_client()
     path = new_sample(client)
-    busy, cell = app.bench.fields.run(
+    busy, cell = app.analyser.fields.run(
         lambda: (
             add(client, path, fields[0].png, "a.png"),
             client.post("/api/cells", data=encode_png(CELL)),

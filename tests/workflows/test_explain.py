@@ -10,8 +10,8 @@ from saved_variants import lossless_variants, unusable_files
 import otsuseg
 from otsuseg.datasets.drawn import draw_cell, draw_field
 from otsuseg.errors import ImageError
+from otsuseg.explanations.explainer import Explainer
 from otsuseg.images import find_images, read_image, write_png
-from otsuseg.inference.explainer import Explainer
 from otsuseg.reports.explanation import panels
 
 CELL = draw_cell(1, infected=True)
@@ -75,7 +75,7 @@ def test_the_built_in_model_needs_no_keras(cell):
 
 
 def test_a_model_with_nothing_to_look_into_falls_to_lime(cli, cell, tmp_path):
-    run = write_rule_run(tmp_path / "plain", evidence=False)
+    run = write_rule_run(tmp_path / "plain", extra_outputs=False)
     assert otsuseg.explain(cell, model=run).explanation.method == "lime"
     for method in ("gradcam", "features"):
         result = cli("explain", cell, "--model", run, "--method", method, "--out", tmp_path / "o")

@@ -12,7 +12,7 @@ import otsuseg
 from otsuseg.datasets.drawn import draw_cell
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.inference import load_classifier
-from otsuseg.runs.session import Session
+from otsuseg.inference.session import Session
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,10 @@ import pytest
 
 import otsuseg
 from otsuseg.datasets.drawn import draw_cell
-from otsuseg.datasets.segmented import original_name, segmented_with
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.files import read_table
 from otsuseg.images import find_images, read_image, write_png
+from otsuseg.images.stamp import read_stamp, segmented_with
 from otsuseg.segmentation import parasite_mask, segment_image
 
 INFECTED, HEALTHY = (draw_cell(1, infected=infected).image for infected in (True, False))
@@ -28,6 +28,10 @@ def tree(folder):
     return {
         p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*") if p.is_file()
     }
+
+
+def original_name(path):
+    return read_stamp(path).source.rpartition("/")[2]
 
 
 def found(folder):
@@ -62,7 +66,7 @@ def test_output_is_recognised_wherever_it_goes(tmp_path):
     PIL.Image.fromarray(INFECTED).save("in/sick/C1_cell.TIF")
     otsuseg.segment("in", "out", method="global", masks="out/a-masks")
     shutil.copy("out/sick/C1_cell.png", "copy.png")
-    for name in ("out", "out/sick", "out/sick/a.png", "copy.png"):
+    for name in ("out/well/b.png", "out/sick/a.png", "copy.png"):
         assert segmented_with(tmp_path / name) == "global"
     for name in ("in", "in/sick/a.png", "out/a-masks", "out/a-masks/sick/a.png"):
         assert segmented_with(tmp_path / name) is None

@@ -69,7 +69,7 @@ def test_a_rerun_after_a_fault_ends_the_same(source, undisturbed, tmp_path, faul
     _, messages = process.communicate(timeout=120)
     assert process.returncode != 0
     assert "Traceback" not in messages
-    visible = {p: data for p, data in tree(tmp_path).items() if not p.name.startswith(".")}
+    visible = {p: data for p, data in tree(tmp_path).items() if "/." not in f"/{p}"}
     assert visible.items() <= undisturbed.items()
     assert not (tmp_path / "segmentation.csv").exists()
 

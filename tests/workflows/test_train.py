@@ -12,14 +12,14 @@ from tiny import TINY, TINY_WORDS
 import otsuseg
 from otsuseg.datasets.drawn import write_drawn_cells
 from otsuseg.errors import OtsusegError, UsageError
+from otsuseg.extras import start_keras
 from otsuseg.files import read_json, read_table
 from otsuseg.images import read_image
 from otsuseg.inference import BUILT_IN, load_classifier
-from otsuseg.training.environment import start_keras
 
 RUN_FILES = {
     *("model.json", "model.keras", "model.onnx", "split.csv", "predictions.csv"),
-    *("history.csv", "metrics.json", "report.html"),
+    *("history.csv", "metrics.json", "report.html", ".otsuseg-files.json"),
 }
 
 
@@ -44,7 +44,7 @@ def test_a_run_is_complete_and_split_by_patient(trained_run):
 
 def test_onnx_predictions_agree_with_keras(trained_run, drawn_cells):
     start_keras()
-    from otsuseg.training.network import load_network
+    from otsuseg.networks import load_network
 
     verdicts = list(otsuseg.predict(drawn_cells, model=trained_run))
     classifier = load_classifier(trained_run)
@@ -158,7 +158,7 @@ def test_a_lab_adapts_the_built_in_model(tmp_path):
     assert info.recipe.calibrate
     assert (info.errors.negatives, info.errors.positives) == (5, 5)
     assert set(built_in.patients) < set(info.patients)
-    from otsuseg.training.network import load_network
+    from otsuseg.networks import load_network
 
     before, after = (load_network(folder / "model.keras").layers[3] for folder in (BUILT_IN, run))
     assert np.array_equal(before.moving_mean.numpy(), after.moving_mean.numpy())

@@ -10,8 +10,8 @@ from tiny import TINY
 import otsuseg
 from otsuseg.errors import UsageError
 from otsuseg.files import read_json, read_table
+from otsuseg.training import fits
 from otsuseg.training.grid import grid_settings, search_rounds
-from otsuseg.workflows import fits
 
 SEARCH = {
     "grid": {"learning_rate": [1e30, 0.004]},

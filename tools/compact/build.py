@@ -20,9 +20,9 @@ from training_set import examples, sources
 import otsuseg
 from otsuseg.files import write_csv
 from otsuseg.inference import BUILT_IN, load_classifier
+from otsuseg.pool import map_in_order
+from otsuseg.progress import log, track
 from otsuseg.runs.info import INFO_FILE, KERAS_FILE, ONNX_FILE, ErrorCounts, write_info
-from otsuseg.workflows.pool import map_in_order
-from otsuseg.workflows.progress import log, track
 
 WORK = Path("runs/compact-build")
 FIELD_THRESHOLDS = (0.7, 0.8, 0.85, 0.9, 0.95, 0.98)

@@ -9,11 +9,12 @@ from pathlib import Path
 import keras
 import numpy as np
 from keras import layers, ops
-from saving import save_onnx
 from scenes import DEBRIS, SIDE, draw_scene, photograph
 
-from otsuseg.smears.lighting import log_brightness, stain_channels, typical_density
-from otsuseg.smears.network import RAYS, STRIDE, WEIGHTS, WORKING_DIAMETER
+from otsuseg.exporting.conversion import to_onnx
+from otsuseg.images.density import log_brightness
+from otsuseg.smears.lighting import stain_channels, typical_density
+from otsuseg.smears.sightings import RAYS, STRIDE, WEIGHTS, WORKING_DIAMETER
 
 BATCH = 8
 INFECTED_EMPHASIS = 2
@@ -110,7 +111,7 @@ def main():
     network.compile(keras.optimizers.AdamW(rate, weight_decay=0.02), loss, jit_compile=False)
     stream = batches(rng, scenes)
     network.fit(stream, epochs=10, steps_per_epoch=options.steps // 10, shuffle=False, verbose=2)
-    save_onnx(network, options.out)
+    options.out.write_bytes(to_onnx(network, names=("channels", "maps")))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""One cell's pixels: isolating, screening, window, stain and texture."""

@@ -1,0 +1,1 @@
+"""Why a cell got its verdict: heat maps, LIME, facts and wording."""

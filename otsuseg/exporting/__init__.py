@@ -1,0 +1,1 @@
+"""The one ONNX writer, LiteRT, int8 and pruning."""

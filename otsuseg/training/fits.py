@@ -1,0 +1,80 @@
+"""Run many fits, here or on a Dask cluster, and keep each outcome as soon as it is known."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from otsuseg.extras import require
+from otsuseg.files import atomic_file
+from otsuseg.pool import worker_processes
+from otsuseg.training.data import TrainingSet
+from otsuseg.training.fit import FitResult, fit_and_score
+from otsuseg.training.job import Job
+
+RunFits = Callable[[Sequence[Job]], Iterator[tuple[int, FitResult]]]
+"""Yields each job's position and outcome, in any order."""
+
+# TensorFlow never frees all of a model, so a long search moves to a new process now and then.
+FITS_PER_PROCESS = 30
+
+
+@contextmanager
+def open_fits(data: TrainingSet, scheduler: str | None) -> Iterator[RunFits]:
+    with ExitStack() as stack:
+        if scheduler:
+            require("distributed", extra="dask")
+            from otsuseg.training.cluster import open_cluster
+
+            run = stack.enter_context(open_cluster(scheduler, data))
+        else:
+            run = _LocalFits(data)
+        yield partial(_remembered, run, data)
+
+
+class _LocalFits:
+    def __init__(self, data: TrainingSet) -> None:
+        self._data = data
+        self._left_here = FITS_PER_PROCESS
+
+    def __call__(self, jobs: Sequence[Job]) -> Iterator[tuple[int, FitResult]]:
+        here = min(self._left_here, len(jobs))
+        self._left_here -= here
+        for index in range(here):
+            yield index, fit_and_score(jobs[index], self._data)
+        for start in range(here, len(jobs), FITS_PER_PROCESS):
+            with worker_processes(1) as worker:
+                for index, job in enumerate(jobs[start : start + FITS_PER_PROCESS], start):
+                    yield index, worker.submit(fit_and_score, job, self._data).result()
+
+
+def _remembered(
+    run: RunFits, data: TrainingSet, jobs: Sequence[Job]
+) -> Iterator[tuple[int, FitResult]]:
+    paths = [data.folder / f"{job.key(data)}.outcome" for job in jobs]
+    missing = []
+    for index, path in enumerate(paths):
+        if path.exists():
+            yield index, _read(path)
+        else:
+            missing.append(index)
+    for position, outcome in run([jobs[index] for index in missing]):
+        path = paths[missing[position]]
+        _write(path, outcome)
+        yield missing[position], outcome
+
+
+def _write(path: Path, outcome: FitResult) -> None:
+    with atomic_file(path) as file:
+        np.savez(
+            file, **{name: value for name, value in vars(outcome).items() if value is not None}
+        )
+
+
+def _read(path: Path) -> FitResult:
+    with np.load(path) as stored:
+        return FitResult(
+            stored.get("probabilities"), int(stored["epochs"]), float(stored["seconds"])
+        )

@@ -1,0 +1,141 @@
+"""Score the segmentation against masks that people have drawn."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from otsuseg.errors import OtsusegError, UsageError
+from otsuseg.files import write_bytes, write_csv
+from otsuseg.files.output import PathLike
+from otsuseg.images import OUTPUT_MARKER, Image, Mask
+from otsuseg.labels.references import SELF_SCORING, Reference
+from otsuseg.pool import map_in_order
+from otsuseg.progress import log, track
+from otsuseg.scoring.overlap import MeanOverlap, Overlap, mean_overlap, overlap
+from otsuseg.segmentation import parasite_mask
+from otsuseg.workflows.segment import check_method
+from otsuseg.workflows.validate.inputs import choose_labels, gather
+
+TABLE, PICTURE = "validation.csv", "worst-cases.png"
+_COLUMNS = ("file", "image", "dice", "iou", "reference_pixels", "predicted_pixels", "status")
+_WORST_CASES = 12
+
+
+@dataclass(frozen=True)
+class ValidateResult(MeanOverlap):
+    """The means, and each file's own score or the cause of its failure, by relative name."""
+
+    method: str
+    labels: tuple[str, ...]
+    scores: dict[str, Overlap]
+    errors: dict[str, str]
+
+    def summary(self) -> dict[str, Any]:
+        """Return the means and counts, without each file's entry."""
+        brief = {key: value for key, value in vars(self).items() if key not in ("scores", "errors")}
+        return brief | {"failed": len(self.errors)}
+
+
+def validate(
+    masks: PathLike,
+    *,
+    images: PathLike | None = None,
+    method: str = "stain",
+    labels: str | Sequence[str] = (),
+    out: PathLike | None = None,
+    jobs: int | None = None,
+) -> ValidateResult:
+    """Segment each annotated image, and compare the mask with its reference by Dice and IoU.
+
+    A file that cannot be scored is logged and listed in `errors`; the rest are done.
+
+    Args:
+        masks: A LabelMe file or mask picture, or a folder that is searched for them.
+        images: Where the images are, unless the LabelMe files tell.
+        method: `stain` or `global`.
+        labels: The LabelMe labels that mean parasite; needed when the files use several.
+        out: Folder for `validation.csv` and `worst-cases.png`; None writes nothing.
+        jobs: Worker processes; None is one for each core.
+
+    >>> validate("annotations").mean_dice > 0.7
+    True
+    """
+    check_method(method)
+    root, image_root = Path(masks), Path(images) if images is not None else None
+    if out is not None:
+        _check_out(Path(out), root, image_root)
+    inputs = gather(root, image_root)
+    chosen = choose_labels(inputs.labels, [labels] if isinstance(labels, str) else labels)
+
+    def name(path: Path) -> str:
+        return path.relative_to(root).as_posix() if root.is_dir() else path.name
+
+    errors = {name(path): cause for path, cause in inputs.errors.items()}
+    references = {name(reference.path): reference for reference in inputs.references}
+    work = partial(_score, method, chosen)
+    results = map_in_order(work, references.values(), jobs=jobs, chunk_size=16)
+    scores = {}
+    for file, result in zip(
+        references, track(results, "Scoring", total=len(references)), strict=True
+    ):
+        if isinstance(result, Overlap):
+            scores[file] = result
+        else:
+            errors[file] = result
+    causes = list(errors.values())
+    for cause in causes if scores else causes[:-1]:
+        log.warning("%s", cause)
+    if not scores:
+        raise OtsusegError(causes[-1] + ("\nNothing could be scored." if causes[1:] else ""))
+
+    means = asdict(mean_overlap(list(scores.values())))
+    report = ValidateResult(**means, method=method, labels=chosen, scores=scores, errors=errors)
+    if out is not None:
+        _write(Path(out), report, references)
+    return report
+
+
+def _compare(method: str, labels: Sequence[str], reference: Reference) -> tuple[Image, Mask, Mask]:
+    image, truth = reference.load(labels)
+    return image, truth, parasite_mask(image, method=method)
+
+
+def _score(method: str, labels: Sequence[str], reference: Reference) -> Overlap | str:
+    try:
+        score = overlap(*_compare(method, labels, reference)[1:])
+    except OtsusegError as error:
+        return str(error)
+    # Saving a mask again drops its stamp, but nobody draws this method's margin to the pixel.
+    if method == "stain" and score.dice == 1:
+        return f"{reference.path}: {SELF_SCORING}"
+    return score
+
+
+def _check_out(out: Path, *inputs: Path | None) -> None:
+    if any(folder and folder.resolve() == out.resolve() for folder in inputs):
+        raise UsageError(f"--out needs a folder of its own, and {out} holds the input")
+
+
+def _write(out: Path, report: ValidateResult, references: dict[str, Reference]) -> None:
+    from otsuseg.reports.worst_cases import worst_cases_png
+
+    if not out.is_dir() or not os.listdir(out):
+        write_bytes(out / OUTPUT_MARKER, b"")
+    rows: list[list[object]] = [[file, *[""] * 5, cause] for file, cause in report.errors.items()]
+    for file, score in report.scores.items():
+        measures = [value and round(value, 4) for value in (score.dice, score.iou)]
+        status = "both empty" if score.dice is None else "ok"
+        image = references[file].image or "embedded"
+        rows.append([file, str(image), *measures, score.reference, score.predicted, status])
+    write_csv(out / TABLE, _COLUMNS, sorted(rows, key=lambda row: str(row[0])))
+
+    ranked = sorted((s.dice, file) for file, s in report.scores.items() if s.dice is not None)
+    worst = ranked[:_WORST_CASES]
+    cases = (
+        (file, dice, *_compare(report.method, report.labels, references[file]))
+        for dice, file in worst
+    )
+    write_bytes(out / PICTURE, worst_cases_png(cases, count=len(worst)))

@@ -1,0 +1,108 @@
+"""What 0.1.0 stored and documented still works. Commit 9085a5d made the files, from drawings."""
+
+import json
+import re
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+from tiny import TINY
+
+import otsuseg
+from otsuseg.datasets.drawn import draw_field
+from otsuseg.files import read_json, read_table, write_bytes
+from otsuseg.images import encode_jpeg
+from otsuseg.runs.catalogue import load_recipe
+
+RELEASED = Path(__file__).with_name("0.1.0")
+ROOT = Path(__file__).parents[2]
+EXAMPLES = dict(
+    re.findall(r"## (\S+)\n\n```python\n(.*?)```", (RELEASED / "examples.md").read_text(), re.S)
+)
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(RELEASED, tmp_path / "stored"))
+
+
+def assert_same_verdicts(pictures, model):
+    found = {
+        Path(verdict.file).name: [verdict.label, *verdict.probabilities]
+        for verdict in otsuseg.predict(pictures, model=model)
+    }
+    expected = read_json(RELEASED / "verdicts.json")
+    assert found == {name: pytest.approx(row, abs=1e-4) for name, row in expected.items()}
+
+
+@pytest.mark.parametrize("model", ["run", "exported.onnx"])
+@pytest.mark.parametrize("pictures", ["cells", "segmented"])
+def test_a_model_gives_its_verdicts(pictures, model):
+    assert_same_verdicts(pictures, model)
+
+
+def test_a_run_is_explained_exported_compared_and_continued(drawn_cells):
+    assert otsuseg.explain("cells/Parasitized/new0__cell_1.png", model="run").explanation.heat.any()
+    assert_same_verdicts("cells", otsuseg.export("run", out="again.onnx").out)
+    continued = otsuseg.train(drawn_cells, init="run", epochs=1, out="continued")
+    assert continued.metrics["accuracy"] > 0.9
+    (pair,) = otsuseg.compare(["run", "continued"]).pairs
+    assert not pair.refused
+
+
+def test_a_run_counts():
+    samples = otsuseg.count("photos", model="run").samples
+    assert [(s.red_cells, s.infected_cells) for s in samples] == [(40, 4), (20, 2)]
+
+
+def test_a_segmented_folder_is_recognised_as_finished():
+    assert otsuseg.segment("cells", "segmented").reused == 4
+
+
+def test_a_count_is_recognised_and_counted_again():
+    before = read_table(Path("count/samples.csv"), ["sample"])
+    otsuseg.count("photos", out="count")
+    for old, new in zip(before, read_table(Path("count/samples.csv"), ["sample"]), strict=True):
+        assert old.keys() <= new.keys()
+        assert (old["red_cells"], old["infected_cells"]) == (
+            new["red_cells"],
+            new["infected_cells"],
+        )
+    old_keys = read_json(RELEASED / "count/A/summary.json").keys()
+    assert old_keys <= read_json(Path("count/A/summary.json")).keys()
+
+
+@pytest.mark.parametrize(("name", "settings"), read_json(RELEASED / "recipes.json").items())
+def test_a_recipe_means_what_it_meant(name, settings):
+    assert json.loads(json.dumps(asdict(load_recipe(name)))) == settings
+
+
+@pytest.mark.parametrize("page", EXAMPLES)
+def test_a_documented_example_runs(page, drawn_cells, monkeypatch, capsys):
+    for folder in ("examples", "in"):
+        shutil.copytree(ROOT / folder, folder)
+    write_bytes(Path("field.jpg"), encode_jpeg(draw_field(0).image))
+    shutil.copy("cells/Parasitized/new0__cell_1.png", "cell.png")
+    if page == "training.md":
+        shutil.copytree(drawn_cells, "nih-cells")
+        train = otsuseg.train
+        monkeypatch.setattr(otsuseg, "train", lambda *a, **k: train(*a, **TINY | k), raising=False)
+    if page == "export.md":
+        otsuseg.export(format="litert")
+    names = {"__file__": str(Path("examples", page).resolve())}
+    exec(EXAMPLES[page], names)
+    assert capsys.readouterr().out or names["mask"].any()
+
+
+def test_the_documented_names_exist():
+    from otsuseg import errors, segmentation, smears
+    from otsuseg.networks.backbones import BACKBONES
+
+    functions = "grayscale otsu_threshold histogram canny_edges find_contours draw_contours"
+    assert all(callable(getattr(segmentation, name)) for name in functions.split())
+    assert callable(segmentation.segment_image)
+    image = draw_field(0).image
+    assert smears.crop_cell(image, smears.find_cells(image).cells[0]).shape[2] == 3
+    assert issubclass(errors.OtsusegError, Exception)
+    assert "vgg16" in BACKBONES
