@@ -6,11 +6,14 @@ import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 import psutil
 
 from otsuseg.files import read_table
+from otsuseg.images import find_images, read_image
 
 OTSUSEG = [sys.executable, "-m", "otsuseg"]
 
@@ -27,8 +30,29 @@ def held_out_groups(name: str) -> set[str]:
     return {row["group"] for row in rows if row["set"] == name}
 
 
+def negative_side(folder: Path, *, test: bool) -> list[Path]:
+    """Every fourth picture of a negative set, from the first, is its test side."""
+    return [path for n, path in enumerate(find_images(folder)) if (n % 4 == 0) == test]
+
+
 def disputed_cells() -> set[str]:
     return {row["file"] for row in read_table(data_folder() / "nih-disputed.csv", ["file"])}
+
+
+def tight_crops(name: str):
+    """Yield (crop of 1.1 diameters, infected) for each marked cell that is on no test side."""
+    folder, test = data_folder() / name, held_out_groups(name)
+    table = folder / ("parasites.csv" if name == "dpdx" else "cells.csv")
+    for image, rows in groupby(
+        sorted(read_table(table, ["image"]), key=itemgetter("image")), itemgetter("image")
+    ):
+        pixels = None if image in test else read_image(folder / "images" / image)
+        for row in rows if pixels is not None else ():
+            x, y, reach = float(row["x"]), float(row["y"]), 1.1 * float(row["radius"])
+            left, top = max(0, round(x - reach)), max(0, round(y - reach))
+            if row.get("label") not in ("white_cell", "difficult"):
+                crop = pixels[top : round(y + reach), left : round(x + reach)].copy()
+                yield crop, row.get("label") != "uninfected"
 
 
 def link_cells(folder: Path, count: int | None = None, *, copies: int = 1) -> Path:

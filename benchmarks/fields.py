@@ -1,22 +1,23 @@
-"""Accuracy on whole fields: python benchmarks/fields.py [--model RUN] [--half development|test]
+"""Accuracy of the whole of `count`: python benchmarks/fields.py [--test] [--model RUN]
 
-bbbc041 is scored on the chosen half. nlm-fields has four photos of one patient, so it is scored
-whole, as a development figure.
+Without --test, the development sets and the training sides of the negative sets are scored.
 """
 
 import argparse
-from collections import Counter, defaultdict
+from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import cv2
 import numpy as np
-from common import data_folder, held_out_groups
-from field_scoring import NEGATIVE, Spot, detection_f1, score_field
+from common import data_folder
+from labs import DEVELOPMENT, NEGATIVE, analysed, matched, photos
 
-from otsuseg.files import read_table
-from otsuseg.images import decode_image, encode_jpeg, read_image
+from otsuseg.images import decode_image, encode_jpeg
 from otsuseg.inference import load_classifier
-from otsuseg.smears import RED_LABELS, Label, analyse_field
+from otsuseg.labels.marked_cells import Spot, read_marked_cells
+from otsuseg.scoring.fields import field_scores
+from otsuseg.smears import RED_LABELS, Kind, Label, pool_fields
 
 
 def lit_unevenly(image):
@@ -27,11 +28,10 @@ def lit_unevenly(image):
 # Each stands for another laboratory's microscope or camera.
 ALTERATIONS = {
     "none": lambda image: image,
-    "smaller": lambda image: cv2.resize(image, None, fx=0.4, fy=0.4, interpolation=cv2.INTER_AREA),
+    "smaller": lambda image: cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
     "larger": lambda image: cv2.resize(image, None, fx=1.7, fy=1.7),
     "yellow": lambda image: cv2.transform(image, np.diag([1.0, 0.9, 0.65])),
-    "swapped": lambda image: np.ascontiguousarray(image[..., ::-1]),
-    "pale": lambda image: cv2.convertScaleAbs(image, alpha=0.4, beta=130),
+    "pale": lambda image: cv2.convertScaleAbs(image, alpha=0.4, beta=153),
     "dim": lambda image: cv2.convertScaleAbs(image, alpha=0.4),
     "uneven": lit_unevenly,
     "soft": lambda image: cv2.GaussianBlur(image, (0, 0), 2),
@@ -39,61 +39,74 @@ ALTERATIONS = {
 }
 
 
-def labelled_fields(name: str, half: str) -> dict[Path, list[Spot]]:
-    folder, fields = data_folder() / name, defaultdict(list)
-    test = held_out_groups(name)
-    for row in read_table(folder / "cells.csv", ["image", "x", "y", "radius", "label"]):
-        if not test or (row["image"] in test) == (half == "test"):
-            place = (float(row[key]) for key in ("x", "y", "radius"))
-            fields[folder / "images" / row["image"]].append(Spot(*place, row["label"]))
-    return fields
+ZOOMS = {"smaller": 0.5, "larger": 1.7}
 
 
-def score_set(name: str, half: str, classifier, alteration: str = "none") -> Counter:
-    counts: Counter = Counter()
-    for path, labelled in labelled_fields(name, half).items():
-        image = read_image(path)
-        field = analyse_field(ALTERATIONS[alteration](image), classifier)
-        zoom = image.shape[1] / field.width
-        found = [
-            Spot(c.cell.x * zoom, c.cell.y * zoom, c.cell.radius * zoom, c.label)
-            for c in field.labelled(*RED_LABELS, Label.WHITE_CELL)
-        ]
-        counts += score_field(labelled, found, width=image.shape[1], height=image.shape[0])
-        counts += Counter(fields=1, refused=int(field.refusal is not None))
-    return counts
+def share(part, whole):
+    return f"{part}/{whole} ({part / max(whole, 1):.2%})"
 
 
-def describe(counts: Counter) -> str:
-    def share(kind: str, labels: list[str]) -> str:
-        part, whole = (sum(counts[k, label] for label in labels) for k in (kind, "labelled"))
-        return f"{part}/{whole} ({part / whole:.2%})"
-
-    labels = {key[1] for key in counts if isinstance(key, tuple)}
-    stages = sorted(labels - set(NEGATIVE))
-    lines = [
-        f"fields: {counts['fields']}, refused: {counts['refused']}",
-        f"detection F1: {detection_f1(counts):.3f} "
-        f"({counts['matched']} matched, {counts['missed']} missed, {counts['extra']} extra)",
-        f"infected cells found as red cells: {share('detected', stages)}",
-        f"sensitivity: {share('flagged', stages)}",
-        *(f"  {stage}: {share('flagged', [stage])}" for stage in stages if len(stages) > 1),
-        f"false positives: {share('flagged', ['uninfected'])}",
-    ]
-    return "\n".join(f"  {line}" for line in lines)
+def describe(name, fields, matches):
+    scores = field_scores(matches)
+    infected = [match for match in matches if match.infected]
+    stages = Counter(match.marked.label for match in infected)
+    found = Counter(match.marked.label for match in infected if match.flagged)
+    print(
+        f"{name}: found {share(scores.true_positives, scores.positives)}, "
+        f"false {share(scores.false_positives, scores.negatives)}, F1 {scores.detection_f1:.3f}, "
+        f"called white {sum(bool(m.found) and not m.detected for m in infected)}, "
+        f"refused {sum(bool(field.refusal) for field in fields)}/{len(fields)};",
+        *(f"{stage} {found[stage]}/{count}" for stage, count in stages.items()),
+    )
 
 
-def main() -> None:
+def white_cells(name, fields):
+    """Whether each labelled white cell that is wholly in view is called white."""
+    marked = read_marked_cells(data_folder() / "bccd/cells.csv")
+    for path, field in zip(photos(name), fields, strict=True):
+        spots = [spot for spot in marked.get(field.name, ()) if spot.label == "white_cell"]
+        if name.startswith("pbc") and path.parent.name != "platelet":
+            spots = [Spot(field.width / 2, field.height / 2, 60, "white_cell")]
+        for x, y, radius, *_ in spots:
+            if min(x, y, field.width - x, field.height - y) > radius + 2:
+                near = (
+                    c.cell for c in field.cells if np.hypot(c.cell.x - x, c.cell.y - y) < radius
+                )
+                yield any(cell.kind is Kind.WHITE_CELL for cell in near)
+
+
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", type=Path, metavar="RUN", help="default: the built-in model")
-    parser.add_argument("--half", choices=["development", "test"], default="development")
+    parser.add_argument("--test", action="store_true")
     parser.add_argument("--alter", nargs="+", choices=ALTERATIONS, default=["none"])
     options = parser.parse_args()
     classifier = load_classifier(options.model)
     for alteration in options.alter:
-        for name, half in (("nlm-fields", "development"), ("bbbc041", options.half)):
-            print(f"{name}, {half}" + ("" if alteration == "none" else f", {alteration}"))
-            print(describe(score_set(name, half, classifier, alteration)))
+        print(f"-- {alteration}")
+        iml = [], []
+        for name in ["bbbc041 test"] if options.test else DEVELOPMENT:
+            fields = analysed(name, classifier, ALTERATIONS[alteration])
+            matches = list(chain(*matched(name, fields, ZOOMS.get(alteration, 1))))
+            describe(name, fields, matches)
+            sample = pool_fields(name, fields, errors=classifier.info.errors)
+            print(f"  {sample.finding}, {np.round(sample.interval_percent or (), 2)}")
+            if name.startswith("iml"):
+                iml = iml[0] + fields, iml[1] + matches
+        if not options.test:
+            describe("iml", *iml)
+    for folder in NEGATIVE if options.alter == ["none"] else ():
+        name = f"{folder} {'test' if options.test else 'training'}"
+        fields = analysed(name, classifier)
+        flagged, red = (
+            sum(len(f.labelled(*own)) for f in fields) for own in ([Label.INFECTED], RED_LABELS)
+        )
+        white = list(white_cells(name, fields))
+        print(
+            f"{name}: flagged {share(flagged, red)}, white cells {share(sum(white), len(white))}, "
+            f"refused {sum(bool(field.refusal) for field in fields)}/{len(fields)}, "
+            f"{pool_fields(name, fields, errors=classifier.info.errors).finding}"
+        )
 
 
 if __name__ == "__main__":

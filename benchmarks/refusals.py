@@ -4,8 +4,8 @@ from collections import Counter
 
 from common import data_folder
 
-from otsuseg.cells.screening import refusal
 from otsuseg.images import find_images, read_image
+from otsuseg.inference.screening import refusal
 from otsuseg.smears import find_cells
 
 
@@ -19,7 +19,8 @@ def main() -> None:
         ("parasite-crops/images", refusal),
         ("parasite-fields/images", field_refusal),
         ("bbbc041/images", field_refusal),
-        ("nlm-fields/images", field_refusal),
+        *((folder, field_refusal) for folder in ("nlm-fields", "iml", "dpdx", "mpidb/boxed")),
+        *((folder, field_refusal) for folder in ("chula", "bccd", "pbc", "thick")),
     ):
         reasons = Counter(judge(read_image(path)) for path in find_images(data_folder() / folder))
         total = reasons.total()

@@ -2,12 +2,12 @@
 
 import argparse
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-from common import data_folder, disputed_cells, held_out_groups
+from common import data_folder, disputed_cells, held_out_groups, tight_crops
 from scipy.stats import binomtest
 
 from otsuseg.files import read_table
@@ -52,21 +52,24 @@ def nih_cells(data: Path, chosen: Chosen) -> None:
         print(f"  undisputed {share(undisputed)}\n  all        {share(list(right.values()))}")
 
 
-def labelled_fields(folder: Path, chosen: Chosen) -> None:
-    """A cell is marked if the mask of the whole field reaches within 0.8 radii of its centre."""
-    marked: dict[str, list[bool]] = {"infected": [], "uninfected": []}
+def print_marked(name: str, cells: Iterable[tuple[bool, bool]]) -> None:
+    cells = list(cells)
+    for label, infected in (("infected", True), ("healthy", False)):
+        if hits := [marked for marked, truth in cells if truth == infected]:
+            print(f"{name}, {label} cells marked: {share(hits)}")
+
+
+def marked_in_fields(folder: Path, chosen: Chosen) -> Iterator[tuple[bool, bool]]:
+    """A cell is marked if its field's mask reaches its central square of 0.7 diameters."""
     rows = read_table(folder / "cells.csv", ["image", "x", "y", "radius", "label"])
     for name, cells in groupby(rows, key=lambda row: row["image"]):
-        if not chosen(name):
-            continue
-        ys, xs = parasite_mask(read_image(folder / "images" / name)).nonzero()
-        for cell in cells:
-            if cell["label"] != "white_cell":
-                x, y, radius = (float(cell[key]) for key in ("x", "y", "radius"))
-                hit = bool((np.hypot(xs - x, ys - y) < 0.8 * radius).any())
-                marked["uninfected" if cell["label"] == "uninfected" else "infected"].append(hit)
-    for label, hits in marked.items():
-        print(f"{folder.name}, {label} cells marked: {share(hits)}")
+        mask = parasite_mask(read_image(folder / "images" / name)) if chosen(name) else None
+        for cell in cells if mask is not None else ():
+            if cell["label"] not in ("white_cell", "difficult"):
+                x, y, reach = float(cell["x"]), float(cell["y"]), 0.7 * float(cell["radius"])
+                left, top = max(0, round(x - reach)), max(0, round(y - reach))
+                square = mask[top : round(y + reach), left : round(x + reach)]
+                yield bool(square.any()), cell["label"] != "uninfected"
 
 
 def main() -> None:
@@ -84,9 +87,13 @@ def main() -> None:
     outlines(data / "parasite-crops", side("parasite-masks"), "stain", gray=True)
     outlines(data / "parasite-fields", side("parasite-masks"), "stain")
     nih_cells(data, side("nih-cells"))
-    labelled_fields(data / "bbbc041", side("bbbc041"))
-    if not development:  # These photos are of a test patient.
-        labelled_fields(data / "nlm-fields", lambda name: True)
+    print_marked("bbbc041", marked_in_fields(data / "bbbc041", side("bbbc041")))
+    if development:  # These sets have no test side.
+        for name in ("iml", "nlm-fields"):
+            print_marked(name, marked_in_fields(data / name, lambda image: True))
+        for name in ("dpdx", "iml", "bbbc041"):
+            marked = ((parasite_mask(crop).any(), truth) for crop, truth in tight_crops(name))
+            print_marked(f"{name}, tight crops", marked)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,13 @@
 Each command is a function of the same name, such as ``otsuseg.segment("in", "out")``.
 """
 
+import os
 from importlib import import_module
 from typing import Any
+
+# Both libraries report usage unless told not to before they start. Workers inherit this.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 __version__ = "0.1.0"
 

@@ -20,3 +20,12 @@ def few(names: Iterable[str], *, shown: int = 5) -> str:
     names = list(names)
     more = f" and {len(names) - shown:,} more" if len(names) > shown else ""
     return ", ".join(names[:shown]) + more
+
+
+NO_MEMORY = "not enough memory for this; close other programs, or use a smaller picture"
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """OpenCV and ONNX Runtime have errors of their own for it."""
+    signs = ("Insufficient memory", "Failed to allocate", "bad_alloc", "can't start new thread")
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)

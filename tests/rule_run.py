@@ -34,7 +34,7 @@ def write_rule_run(folder, *, extra_outputs=True, **changes):
         "colour": True,
         "single_cells": True,
         "errors": ErrorCounts(10, 10_000, 95, 100),
-        **dict.fromkeys(("ancestors", "patients", "images"), ()),
+        **dict.fromkeys(("ancestors", "patients", "images", "more_positive_classes"), ()),
     }
     write_info(folder, RunInfo(**{f.name: None for f in fields(RunInfo)} | known | changes))
     return folder

@@ -10,10 +10,12 @@ from otsuseg.runs.info import ErrorCounts
 class StainRule:
     """Calls a cell infected when part of it is far darker in green than the rest."""
 
-    name = "stain-rule"
+    name, built_in, session = "stain-rule", False, SimpleNamespace(checksum=0)
     info = SimpleNamespace(
         classes=("Parasitized", "Uninfected"),
         positive_class="Parasitized",
+        parasite_classes=(0,),
+        drawn=False,
         threshold=0.5,
         field_threshold=0.5,
         errors=ErrorCounts(false_positives=50, negatives=10_000, true_positives=95, positives=100),

@@ -1,1 +1,1 @@
-"""One cell's pixels: isolating, screening, window, stain and texture."""
+"""One cell's pixels: isolating, window, stain and texture."""

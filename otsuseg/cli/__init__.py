@@ -1,5 +1,6 @@
 """The ``otsuseg`` command: thin shells over the workflows, one module for each."""
 
+import io
 import logging
 import os
 import sys
@@ -9,7 +10,7 @@ from typing import Any
 import click
 
 import otsuseg
-from otsuseg.errors import OtsusegError, UsageError
+from otsuseg.errors import NO_MEMORY, OtsusegError, UsageError, is_out_of_memory
 
 _COMMANDS = (*otsuseg.COMMANDS, "serve")
 
@@ -36,6 +37,10 @@ class _Commands(click.Group):
             raise click.UsageError(str(error)) from error
         except (OtsusegError, OSError) as error:
             raise click.ClickException(str(error)) from error
+        except Exception as error:
+            if is_out_of_memory(error):
+                raise click.ClickException(NO_MEMORY) from error
+            raise
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -51,6 +56,11 @@ def main() -> None:
     """
     # Nothing here multiplies large matrices with NumPy, and its threads slow start-up.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A name may be in any script.
+            stream.reconfigure(
+                encoding=None if stream.isatty() else "utf-8", errors="backslashreplace"
+            )
     log = logging.getLogger("otsuseg")
     log.setLevel(logging.INFO)
     log.handlers = [_Messages()]

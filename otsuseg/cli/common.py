@@ -4,8 +4,9 @@ Command modules import their workflow inside the function, which keeps ``--help`
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,9 +19,25 @@ json_option = click.option(
 jobs_option = click.option(
     "--jobs", type=click.IntRange(min=1), help="Worker processes.  [default: every core]"
 )
+overwrite_option = click.option(
+    "--overwrite", is_flag=True, help="Replace other results, and edited files, at the output."
+)
 model_option = click.option(
     "--model", metavar="RUN", help="A run folder.  [default: the built-in model]"
 )
+
+
+def out_option(default: str, contents: str) -> Callable[[Any], Any]:
+    """`--out` and `--overwrite`, for a command that has a default folder."""
+
+    def chosen(context: click.Context, option: click.Option, value: Path | None) -> object:
+        from otsuseg.files.output import FirstFree
+
+        return value or FirstFree(Path(default))
+
+    text = f"Folder for {contents}.  [default: {default}, or the next free name]"
+    out = click.option("--out", metavar="DIR", type=PATH, callback=chosen, help=text)
+    return lambda function: out(overwrite_option(function))
 
 
 def finish(summary: Mapping[str, object], text: str, *, as_json: bool, failed: int = 0) -> None:
@@ -28,6 +45,6 @@ def finish(summary: Mapping[str, object], text: str, *, as_json: bool, failed: i
     if as_json:
         click.echo(json.dumps(summary, indent=2, default=str, allow_nan=False))
     elif text:
-        click.echo(text.encode("utf-8", "backslashreplace").decode())
+        click.echo(text)
     if failed:
         raise SystemExit(1)

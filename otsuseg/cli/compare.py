@@ -1,16 +1,17 @@
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
-from otsuseg.cli.common import EXISTING, PATH, finish, json_option
+from otsuseg.cli.common import EXISTING, finish, json_option, out_option
 
 
 @click.command("compare")
 @click.argument("runs", type=EXISTING, nargs=-1, required=True)
-@click.option("--out", type=PATH, default="comparison", show_default=True, help="For the files.")
+@out_option("comparison", "the tables and the page")
 @json_option
-def command(runs: tuple[Path, ...], out: Path, as_json: bool) -> None:
+def command(runs: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Set runs side by side, with paired significance tests.
 
     Each of RUNS is a run folder or the --out of `evaluate`. Pairs that were not scored on the same
@@ -24,7 +25,8 @@ def command(runs: tuple[Path, ...], out: Path, as_json: bool) -> None:
     from otsuseg.reports.comparison_tables import pair_table, run_table
     from otsuseg.workflows.compare import compare
 
-    comparison = compare(runs, out=out)
+    comparison = compare(runs, **options)
+    out = comparison.out or Path()
     refused = [pair for pair in comparison.pairs if pair.refused]
     for pair in refused:
         log.warning("No test of %s against %s: %s.", pair.second, pair.first, pair.refused)

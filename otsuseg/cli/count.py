@@ -5,25 +5,18 @@ from typing import Any
 
 import click
 
-from otsuseg.cli.common import EXISTING, PATH, finish, json_option, model_option
+from otsuseg.cli.common import EXISTING, PATH, finish, json_option, model_option, out_option
 
 
 @click.command("count")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=EXISTING)
 @model_option
-@click.option(
-    "--out",
-    metavar="DIR",
-    type=PATH,
-    default="count-results",
-    show_default=True,
-    help="Folder for the report, tables and marked-up fields.",
-)
+@out_option("count-results", "the report, tables and marked-up fields")
 @click.option(
     "--samples",
     metavar="FILE",
     type=EXISTING,
-    help="CSV file with the columns image, sample and optionally red_cells_per_ul.",
+    help="CSV file or workbook with the columns image, sample and optionally red_cells_per_ul.",
 )
 @click.option(
     "--sample-pattern",
@@ -51,7 +44,7 @@ from otsuseg.cli.common import EXISTING, PATH, finish, json_option, model_option
     "--jobs", type=click.IntRange(min=1), help="Photos worked on at once.  [default: every core]"
 )
 @json_option
-def command(paths: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:
+def command(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Count infected red cells in photos of thin films.
 
     Each folder of photos is one sample, and its fields are pooled.
@@ -63,7 +56,8 @@ def command(paths: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -
     from otsuseg.reports.count_text import basis, cautions, headline
     from otsuseg.workflows.count import count
 
-    result = count(paths, out=out, **options)
+    result = count(paths, **options)
+    out = result.out or Path()
     lines = []
     for sample in result.samples:
         pooled = sum(field.refusal is None for field in sample.fields)

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from otsuseg.cli.common import EXISTING, PATH, jobs_option, json_option
+from otsuseg.cli.common import EXISTING, PATH, jobs_option, json_option, overwrite_option
 from otsuseg.cli.model_options import ensemble_options, finish_result, patient_options
 
 
@@ -12,6 +12,7 @@ from otsuseg.cli.model_options import ensemble_options, finish_result, patient_o
 @ensemble_options
 @patient_options
 @click.option("--out", type=PATH, help="Write metrics, predictions and a report here.")
+@overwrite_option
 @jobs_option
 @json_option
 def command(data: Path, as_json: bool, **options: Any) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from otsuseg.cli.common import EXISTING, PATH, finish, json_option, model_option
+from otsuseg.cli.common import EXISTING, finish, json_option, model_option, out_option
 
 llm_option = click.option(
     "--llm",
@@ -25,14 +25,7 @@ llm_model_option = click.option(
     type=click.Choice(["gradcam", "lime", "features"]),
     help="What to draw beside the outline.  [default: gradcam if possible, else lime]",
 )
-@click.option(
-    "--out",
-    metavar="DIR",
-    type=PATH,
-    default="explanations",
-    show_default=True,
-    help="Folder for the picture and the text.",
-)
+@out_option("explanations", "the picture and the text")
 @llm_option
 @llm_model_option
 @json_option

@@ -73,7 +73,10 @@ training_options = _together(
     click.option("--split", type=click.Choice(["patient", "image"]), help="[default: patient]"),
     patient_options,
     click.option(
-        "--positive", metavar="CLASS", help="The infected class, if its name does not say."
+        "--positive",
+        metavar="CLASS",
+        multiple=True,
+        help="An infected class, if its name does not say; repeat it for several.",
     ),
     click.option("--init", metavar="RUN", help="Continue from a run, or from `compact`."),
     click.option("--teacher", metavar="RUN", help="Learn from this run's probabilities too."),

@@ -1,4 +1,3 @@
-import io
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -9,7 +8,7 @@ from typing import Any
 
 import click
 
-from otsuseg.cli.common import EXISTING, PATH, finish, jobs_option, json_option
+from otsuseg.cli.common import EXISTING, PATH, finish, jobs_option, json_option, overwrite_option
 from otsuseg.cli.model_options import ensemble_options
 
 
@@ -17,9 +16,12 @@ from otsuseg.cli.model_options import ensemble_options
 @click.argument("paths", type=EXISTING, nargs=-1, required=True)
 @ensemble_options
 @click.option("--csv", "table", type=PATH, help="Write the table here, not to standard output.")
+@overwrite_option
 @jobs_option
 @json_option
-def command(paths: tuple[Path, ...], table: Path | None, as_json: bool, **options: Any) -> None:
+def command(
+    paths: tuple[Path, ...], table: Path | None, as_json: bool, overwrite: bool, **options: Any
+) -> None:
     """Classify pictures of single cells.
 
     For photos of whole fields, use `otsuseg count`.
@@ -31,15 +33,13 @@ def command(paths: tuple[Path, ...], table: Path | None, as_json: bool, **option
     from otsuseg.progress import log
     from otsuseg.workflows.predict import predict
 
-    if table and table.exists() and table.suffix.lower() not in (".csv", ".txt"):
-        raise click.BadParameter(f"{table} exists and is not a CSV file", param_hint="--csv")
     verdicts = predict(paths, **options)
     first = next(verdicts)
     header = ["file", "label", *(f"p_{name}" for name in first.classes), "status"]
     blank: list[Any] = [None] * len(first.classes)
     counts: Counter[str | None] = Counter()
     records: list[dict[str, object]] = []
-    with _rows(table, header, records if as_json else None) as write_row:
+    with _rows(table, header, records if as_json else None, paths, overwrite) as write_row:
         for verdict in chain([first], verdicts):
             rounded = [round(p, 6) for p in verdict.probabilities] or blank
             write_row([verdict.file, verdict.label, *rounded, verdict.status])
@@ -56,19 +56,26 @@ def command(paths: tuple[Path, ...], table: Path | None, as_json: bool, **option
 
 @contextmanager
 def _rows(
-    table: Path | None, header: list[str], records: list[dict[str, object]] | None
+    table: Path | None,
+    header: list[str],
+    records: list[dict[str, object]] | None,
+    paths: Sequence[Path],
+    overwrite: bool,
 ) -> Iterator[Callable[[Sequence[object]], None]]:
+    from otsuseg.files.output import claim_file, places
     from otsuseg.files.tables import csv_writer, row_writer
 
     if table:
-        with csv_writer(table, header) as write_row:
-            yield write_row
+        with claim_file(
+            table, command="predict", inputs=places(*paths), overwrite=overwrite, option="--csv"
+        ) as output:
+            with csv_writer(output.staged / table.name, header) as write_row:
+                yield write_row
+            output.publish()
     elif records is not None:
         yield lambda row: records.append(dict(zip(header, row, strict=True)))
     else:
         stream: Any = sys.stdout
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         write_row = row_writer(stream)
         write_row(header)
         yield write_row

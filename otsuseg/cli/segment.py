@@ -25,6 +25,11 @@ method_option = click.option(
 @click.option("--overlays", metavar="DIR", type=PATH, help="Also write contours on the originals.")
 @click.option("--panels", metavar="DIR", type=PATH, help="Also write a picture of every step.")
 @click.option("--labelme", metavar="DIR", type=PATH, help="Also write polygons for LabelMe.")
+@click.option(
+    "--overwrite",
+    is_flag=True,
+    help="Replace or delete results whose pictures have changed or are gone.",
+)
 @jobs_option
 @json_option
 def command(source: Path, out: Path, as_json: bool, **options: Any) -> None:

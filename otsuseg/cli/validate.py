@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from otsuseg.cli.common import EXISTING, PATH, finish, jobs_option, json_option
+from otsuseg.cli.common import EXISTING, finish, jobs_option, json_option, out_option
 from otsuseg.cli.segment import method_option
 
 
@@ -22,19 +22,12 @@ from otsuseg.cli.segment import method_option
     "labels",
     metavar="NAME",
     multiple=True,
-    help="A LabelMe label that means parasite; repeat it for several.",
+    help="A LabelMe label or mask value that means parasite; repeat it for several.",
 )
-@click.option(
-    "--out",
-    metavar="DIR",
-    type=PATH,
-    default="validation",
-    show_default=True,
-    help="Gets validation.csv and worst-cases.png.",
-)
+@out_option("validation", "validation.csv and worst-cases.png")
 @jobs_option
 @json_option
-def command(out: Path, as_json: bool, **options: Any) -> None:
+def command(as_json: bool, **options: Any) -> None:
     """Score the segmentation against reference masks.
 
     Gives Dice and IoU for each image, and their means with 95% intervals.
@@ -45,7 +38,8 @@ def command(out: Path, as_json: bool, **options: Any) -> None:
     """
     from otsuseg.workflows.validate import PICTURE, TABLE, validate
 
-    result = validate(out=out, **options)
+    result = validate(**options)
+    out = result.out or Path()
     scope = f", labels: {', '.join(result.labels)}" if result.labels else ""
     lines = [f"Images:    {result.images:,} (method: {result.method}{scope})"]
     for title, mean, interval in (

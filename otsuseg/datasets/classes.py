@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from otsuseg.errors import UsageError
+from otsuseg.files.text import name_key
 
 _MEANINGS = {
     **dict.fromkeys(
@@ -16,6 +17,10 @@ _MEANINGS = {
     ),
     **dict.fromkeys(("unparasitized", "unparasitised", "nonparasitized"), "uninfected"),
 }
+_PARASITE_WORDS = re.compile(
+    r"(?<![a-z])(rings?(?![a-z])|troph|schizont|gameto|plasmodi|falciparum|vivax|ovale|malariae"
+    r"|knowlesi)"
+)
 
 
 def meaning(name: str) -> str | None:
@@ -23,9 +28,14 @@ def meaning(name: str) -> str | None:
     return _MEANINGS.get(re.sub(r"[\s_.-]", "", unicodedata.normalize("NFKC", name).casefold()))
 
 
+def is_parasite(name: str) -> bool:
+    """Whether a class is named as infected, or after a stage or a species."""
+    return meaning(name) == "infected" or bool(_PARASITE_WORDS.search(name.casefold()))
+
+
 def class_key(name: str) -> str:
     """Equal for names of the same class."""
-    return meaning(name) or name.casefold()
+    return meaning(name) or name_key(name)
 
 
 def positive_class(classes: Sequence[str], named: str | None) -> str | None:

@@ -5,17 +5,23 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from otsuseg.datasets.classes import class_key, meaning
 from otsuseg.errors import OtsusegError, few
 from otsuseg.files import read_table
+from otsuseg.files.tables import FILE_NAME, Spellings
 from otsuseg.images import find_images
 
-COLUMN_ALIASES = {
-    **dict.fromkeys(("filename", "file_name", "path", "filepath", "image"), "file"),
-    **dict.fromkeys(("class", "category"), "label"),
-    **dict.fromkeys(("patient_id", "group", "sample"), "patient"),
-    "split": "subset",
+_ID = r"( ?(id|no|nr|number|code|name))?"
+COLUMNS = {
+    "file": FILE_NAME,
+    "label": Spellings((r"(class|category|label)( ?(name|label))?",)),
+    "patient": Spellings(
+        (f"(patient|subject|donor|participant){_ID}|pid", f"(group|case|sample|slide){_ID}"),
+        suspect="patient|subject|donor",
+    ),
+    "subset": Spellings((r"(data ?)?(split|subset|partition)",), suspect=r"split|train|subset"),
 }
 _SUBSETS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -62,7 +68,7 @@ def read_dataset(source: Path) -> Dataset:
     return dataset
 
 
-class _Spellings(dict[str, str]):
+class _ClassNames(dict[str, str]):
     """The first spelling of each class stands for the others."""
 
     def __missing__(self, label: str) -> str:
@@ -71,8 +77,8 @@ class _Spellings(dict[str, str]):
 
 
 def _from_table(path: Path) -> Dataset:
-    images, spellings = [], _Spellings()
-    for row in read_table(path, ["file", "label"], aliases=COLUMN_ALIASES):
+    images, spellings = [], _ClassNames()
+    for row in read_table(path, ["file", "label"], spellings=COLUMNS):
         if not row["file"] or not row["label"]:
             raise OtsusegError(f"{path}: the row {list(row.values())} lacks a file or a label")
         subset = row.get("subset", "").casefold()
@@ -80,9 +86,18 @@ def _from_table(path: Path) -> Dataset:
             continue
         if subset and subset not in _SUBSETS:
             raise OtsusegError(f"{path}: the subset {subset!r} is not train, validation or test")
-        name, label = row["file"].replace("\\", "/"), spellings[row["label"]]
+        name, label = (
+            _as_on_disk(path.parent, row["file"].replace("\\", "/")),
+            spellings[row["label"]],
+        )
         images.append(LabelledImage(name, label, row.get("patient") or None, _SUBSETS.get(subset)))
     return Dataset(path.parent, tuple(sorted(images, key=lambda image: image.name)))
+
+
+def _as_on_disk(root: Path, name: str) -> str:
+    """A sheet and a disk may hold the accents of one name in different forms."""
+    forms = () if name.isascii() else (name, *(normalize(form, name) for form in ("NFC", "NFD")))
+    return next((form for form in forms if (root / form).exists()), name)
 
 
 def _from_folders(root: Path) -> Dataset:
@@ -93,7 +108,7 @@ def _from_folders(root: Path) -> Dataset:
     for folder in folders:
         for depth in range(len(folder)):
             children[folder[:depth]].add(folder[depth])
-    spellings = _Spellings()
+    spellings = _ClassNames()
     placed = {folder: _label_and_subset(folder, children) for folder in folders}
     images, loose = [], []
     for parts in paths:

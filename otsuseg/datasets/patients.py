@@ -6,9 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from otsuseg.datasets.labelled import COLUMN_ALIASES, Dataset
+from otsuseg.datasets.labelled import COLUMNS, Dataset
 from otsuseg.errors import OtsusegError, UsageError, few
 from otsuseg.files import read_table, read_text
+from otsuseg.files.tables import is_workbook
+from otsuseg.files.text import composed, name_key
 
 _KNOWN_NAMES = (
     # NIH: the P number is missing for healthy donors, and one patient has two microscopes.
@@ -40,7 +42,7 @@ def assign_patients(
     # "p01" and "P01" in one sheet are one person, and must not land on both sides.
     spellings: dict[str, str] = {}
     images = (
-        replace(image, patient=patient and spellings.setdefault(patient.casefold(), patient))
+        replace(image, patient=patient and spellings.setdefault(name_key(patient), patient))
         for image, patient in zip(dataset.images, patients, strict=True)
     )
     return replace(dataset, images=tuple(images))
@@ -53,9 +55,12 @@ def patient_in_name(name: str) -> str | None:
 
 def read_groups(path: Path) -> set[str]:
     """Patients from a CSV with a ``group`` or ``patient`` column, or from a list of one a line."""
-    text = read_text(path)
+    text = "," if is_workbook(path) else read_text(path)
     if re.search("[,;\t]", text):
-        return {row["patient"] for row in read_table(path, ["patient"], aliases=COLUMN_ALIASES)}
+        return {
+            row["patient"]
+            for row in read_table(path, ["patient"], spellings={"patient": COLUMNS["patient"]})
+        }
     return {line.strip().strip('"') for line in text.splitlines()} - {""}
 
 
@@ -75,15 +80,17 @@ def _pattern_lookup(pattern: str) -> Callable[[str], str | None]:
 def _table_lookup(path: Path) -> Callable[[str], str | None]:
     """By path, or else by stem: correcting a label moves a file, and segmenting renames it."""
     patients: dict[str, set[str]] = defaultdict(set)
-    for row in read_table(path, ["file", "patient"], aliases=COLUMN_ALIASES):
-        name = PurePosixPath(row["file"].replace("\\", "/"))
+    for row in read_table(
+        path, ["file", "patient"], spellings={k: COLUMNS[k] for k in ("file", "patient")}
+    ):
+        name = PurePosixPath(composed(row["file"]).replace("\\", "/"))
         for key in (f"/{name}", name.name, name.stem) if row["patient"] else ():
             patients[key].add(row["patient"])
 
     def lookup(name: str) -> str | None:
-        file = PurePosixPath(name)
+        file = PurePosixPath(name := composed(name))
         found = patients.get(f"/{name}") or patients.get(file.name) or patients.get(file.stem)
-        if found and len({patient.casefold() for patient in found}) > 1:
+        if found and len({name_key(patient) for patient in found}) > 1:
             raise OtsusegError(f"{path} gives several patients for {name}: {few(sorted(found))}")
         return min(found) if found else None
 

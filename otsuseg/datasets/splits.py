@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from otsuseg.datasets.labelled import LabelledImage
 from otsuseg.errors import OtsusegError, UsageError, few
+from otsuseg.files.text import name_key
 
 Rows = NDArray[Any]
 """Positions in a data set's images."""
@@ -94,8 +95,8 @@ class Splitter:
         return self._split(np.setdiff1d(rest, chosen), chosen, test, [])
 
     def rows_of(self, patients: Collection[str]) -> Rows:
-        wanted = {patient.casefold() for patient in patients}
-        rows = self.rows[[image.group.casefold() in wanted for image in self._images]]
+        wanted = {name_key(patient) for patient in patients}
+        rows = self.rows[[name_key(image.group) in wanted for image in self._images]]
         if not len(rows):
             raise OtsusegError(f"no test group is a patient here: {few(sorted(patients))}")
         return rows

@@ -97,7 +97,8 @@ class Explainer:
         target = verdict if positive is None else positive
 
         cell = _or_everything(cell_mask(image)) if info.single_cells else _not_black(image)
-        found = kept_pixels(image) if segmented_with else parasite_mask(image)
+        outlining = "stain-1" if info.recipe.input.segmentation == "stain-1" else "stain"
+        found = kept_pixels(image) if segmented_with else parasite_mask(image, method=outlining)
         stain, regions = regions_in_cell(found, cell)
         heat = features = peak = None
         if method == "features":

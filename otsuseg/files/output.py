@@ -4,15 +4,15 @@ A result is written out of sight, and then changes places with the earlier one. 
 exchange be undone, so the folder ends with one whole result whatever fails.
 """
 
+import glob
 import os
 import shutil
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-
-from filelock import FileLock, Timeout
+from typing import Any
 
 from otsuseg.errors import OtsusegError, UsageError, few
 from otsuseg.files.atomic import write_json
@@ -24,7 +24,9 @@ from otsuseg.files.ownership import (
     read_ownership,
     write_ownership,
 )
+from otsuseg.files.stored import fingerprint
 from otsuseg.files.text import read_json
+from otsuseg.progress import log
 
 PathLike = str | os.PathLike[str]
 
@@ -58,30 +60,50 @@ class Output:
     command: str
     inputs: tuple[str, ...]
     writes: Collection[str]
+    part: str | None
+    exclusive: bool
     overwrite: bool
 
     @property
     def work(self) -> Path:
         """For scratch files. Checkpoints here outlast a failure."""
-        return self.path / WORK
+        return self.path / (f".{self.part}{WORK}" if self.part else WORK)
 
     @property
     def staged(self) -> Path:
         """Where the result is written before `publish`."""
         return self.work / "staged"
 
+    @property
+    def _record(self) -> str:
+        return f".{self.part}{RECORD}" if self.part else RECORD
+
     def publish(self) -> None:
-        """Replace the earlier result with the staged one."""
+        """Replace the earlier result with the staged one, or else keep both."""
         new = sorted(visible_files(self.staged, "**/*", hidden=True), key=_order)
-        if reason := self._in_the_way(new):
-            raise UsageError(reason)
-        files: dict[str, int | None] = {name: checksum(self.staged / name) for name in new}
-        write_ownership(self.staged, Ownership(self.command, self.inputs, files))
-        names = {*read_ownership(self.path).files, *self._occupied(), *new, RECORD}
-        old = sorted((n for n in names if (self.path / n).is_file()), key=_order, reverse=True)
-        write_json(self.work / _JOURNAL, [RECORD, *new])
-        _move(old, self.path, self.work / "old")
-        _move([RECORD, *new], self.staged, self.path)
+        old = {
+            *read_ownership(self.path, self._record).files,
+            *self._occupied(),
+            *new,
+            self._record,
+        }
+        reason = None if self.exclusive else self._in_the_way(new)
+        if not self.exclusive:  # Such a result is only ever replaced on request.
+            files: dict[str, int | None] = {name: checksum(self.staged / name) for name in new}
+            write_ownership(self.staged / self._record, Ownership(self.command, self.inputs, files))
+            new.insert(0, self._record)
+        present = sorted((n for n in old if (self.path / n).is_file()), key=_order, reverse=True)
+        write_json(self.work / _JOURNAL, new)
+        try:
+            if reason:
+                raise OtsusegError(reason)
+            _move(present, self.path, self.work / "old")
+            _move(new, self.staged, self.path)
+        except OtsusegError as error:  # On Windows, a spreadsheet holds its file.
+            self.roll_back()
+            rescue = next(p for p in FirstFree(self.path / "new-result") if not p.exists())
+            self.staged.rename(rescue)
+            raise OtsusegError(f"{error}. Nothing was replaced; see {rescue}") from error
         (self.work / _JOURNAL).unlink()
         for place in sorted({p for name in old for p in Path(name).parents[:-1]}, reverse=True):
             with suppress(OSError):  # It stays if it holds anything.
@@ -97,29 +119,39 @@ class Output:
             _move(sorted(old, key=_order), self.work / "old", self.path)
             (self.work / _JOURNAL).unlink()
 
-    def refusal(self, *, exclusive: bool) -> str | None:
+    def refusal(self) -> str | None:
         """Why writing here would lose something, or None."""
-        if self.overwrite:
+        if not self.exclusive:
+            return self._in_the_way(())
+        started = (self.work / _INPUTS).exists() and not (self.path / "model.json").exists()
+        taken = self._occupied() if self.part else visible_files(self.path, "*", folders=True)
+        if self.overwrite or started or not taken:
             return None
-        if exclusive:
-            started = (self.work / _INPUTS).exists() and not (self.path / "model.json").exists()
-            if visible_files(self.path, "*", folders=True) and not started:
-                return f"{self.path} is not empty; choose another --out, or add --overwrite"
-            return None
-        return self._in_the_way(self._occupied())
+        return f"{self.path / self.part} exists" if self.part else f"{self.path} is not empty"
 
     def _occupied(self) -> list[str]:
         return [name for pattern in self.writes for name in visible_files(self.path, pattern)]
 
     def _in_the_way(self, names: Iterable[str]) -> str | None:
-        earlier = read_ownership(self.path)
-        present = (name for name in {*names, *earlier.files} if (self.path / name).is_file())
-        theirs = sorted(name for name in present if not earlier.owns(self.path, name))
-        if self.overwrite or not theirs:
+        if self.overwrite:
+            return None
+        earlier = read_ownership(self.path, self._record)
+        present = [
+            n for n in {*names, *self._occupied(), *earlier.files} if (self.path / n).is_file()
+        ]
+        if any(name in earlier.files and "/." not in f"/{name}" for name in present):
+            if earlier.command != self.command:
+                return f"{self.path / (self.part or '')} holds a result of {earlier.command}"
+            if not set(earlier.inputs) <= set(self.inputs):
+                return f"{self.path / (self.part or '')} holds the result of other inputs"
+        theirs = sorted(
+            n for n in present if "/." not in f"/{n}" and not earlier.owns(self.path, n)
+        )
+        if not theirs:
             return None
         return (
             f"{self.path} holds files that were edited, or that {self.command} did not write "
-            f"({few(theirs, shown=3)}); choose another folder"
+            f"({few(theirs, shown=3)})"
         )
 
 
@@ -130,32 +162,66 @@ def claim(
     command: str,
     inputs: Iterable[str] = (),
     writes: Collection[str] = (),
+    part: str | None = None,
     exclusive: bool = False,
     overwrite: bool = False,
+    option: str = "--out",
 ) -> Iterator[Output]:
     """Lock a folder for the block. `UsageError` if a result or a person's file would be lost.
 
     Args:
         out: The folder, or a `FirstFree` default.
-        inputs: What the result is made from.
+        inputs: What the result is made from. It replaces one that was made from some of these.
         writes: Glob patterns of the files to come, so that a clash is found before the work.
-        exclusive: The folder must hold nothing, not even an earlier result.
+        part: A name, for a result of a file or two that shares its folder with others.
+        exclusive: Not even the result of the same inputs is replaced.
         overwrite: Replace whatever is in the way.
+        option: How the user names `out`.
     """
-    inputs, default = tuple(sorted(inputs)), isinstance(out, FirstFree)
+    inputs, default = tuple(sorted(set(inputs))), isinstance(out, FirstFree)
+    passed_over = None
     for path in out if isinstance(out, FirstFree) else [Path(out)]:
-        output = Output(path, command, inputs, writes, overwrite)
+        output = Output(path, command, inputs, writes, part, exclusive, overwrite)
         with _locked(output) as busy:
-            reason = busy or output.refusal(exclusive=exclusive)
+            reason = busy or output.refusal()
             if default and (reason or _is_anothers_work(output)):
+                passed_over = passed_over or reason
                 continue
+            if busy:
+                raise OtsusegError(busy)
             if reason:
-                raise (OtsusegError if busy else UsageError)(reason)
+                raise UsageError(f"{reason}; choose another {option}, or add --overwrite")
+            if passed_over:
+                log.warning("Writing to %s, since %s.", path, passed_over)
             write_json(output.work / _INPUTS, inputs)
-            shutil.rmtree(output.staged, ignore_errors=True)
+            for leftover in (output.staged, output.work / "old"):
+                shutil.rmtree(leftover, ignore_errors=True)
             yield output
             _clear(output.work)
             return
+
+
+def claim_file(path: Path, *, command: str, **options: Any) -> AbstractContextManager[Output]:
+    """As `claim`, for one file. It is written as `staged / path.name`."""
+    writes = [glob.escape(path.name)]
+    return claim(path.parent, command=command, writes=writes, part=path.name[-100:], **options)
+
+
+def places(*paths: PathLike | None) -> list[str]:
+    """`inputs` that stay the same when their content is edited. No path is stored."""
+    return [fingerprint(Path(path).resolve()) for path in paths if path is not None]
+
+
+def contents(paths: Iterable[Path]) -> list[str]:
+    """`inputs` that stay the same when moved. A photo's size and two pieces tell it apart."""
+    found = []
+    for path in paths:
+        if path.is_file():
+            with suppress(OSError), open(path, "rb") as file:
+                start, size = file.read(2**13), file.seek(0, os.SEEK_END)
+                file.seek(size // 2)
+                found.append(fingerprint(size, start, file.read(2**13)))
+    return found
 
 
 def visible_files(
@@ -173,6 +239,8 @@ def visible_files(
 @contextmanager
 def _locked(output: Output) -> Iterator[str | None]:
     """Give the reason if the folder cannot be had. Afterwards only resumable work is left."""
+    from filelock import FileLock, Timeout
+
     if output.path.is_file():
         raise UsageError(f"{output.path} is a file; output needs a folder")
     made, lock = not output.path.exists(), FileLock(output.work / _LOCK)
@@ -180,7 +248,7 @@ def _locked(output: Output) -> Iterator[str | None]:
         output.work.mkdir(parents=True, exist_ok=True)
         lock.acquire(blocking=False)
     except Timeout:
-        yield f"{output.path} is in use by another command"
+        yield f"{output.path / (output.part or '')} is in use by another command"
         return
     except OSError as error:
         raise OtsusegError(f"cannot write {output.path}: {error.strerror}") from error

@@ -24,17 +24,17 @@ class Ownership:
 
     def owns(self, folder: Path, name: str) -> bool:
         """Whether the file is as the command wrote it."""
-        return name in self.files and self.files[name] in (None, checksum(folder / name))
+        return name in self.files and self.files[name] == checksum(folder / name)
 
 
-def read_ownership(folder: Path) -> Ownership:
+def read_ownership(folder: Path, record: str = RECORD) -> Ownership:
     """Empty for a folder that no command has finished."""
     try:
-        if (folder / RECORD).is_file():
-            found = from_record(Ownership, FORMAT.upgraded(read_json(folder / RECORD)))
-        elif (folder / _COUNT_LISTING_0_1).is_file():
+        if (folder / record).is_file():
+            found = from_record(Ownership, FORMAT.upgraded(read_json(folder / record)))
+        elif record == RECORD and (folder / _COUNT_LISTING_0_1).is_file():
             names = [*read_json(folder / _COUNT_LISTING_0_1), _COUNT_LISTING_0_1]
-            found = Ownership("count", files=dict.fromkeys(names))
+            found = Ownership("count", ("unknown",), dict.fromkeys(names))
         else:
             return Ownership()
         files = {name: value for name, value in found.files.items() if is_inside(folder, name)}
@@ -43,8 +43,8 @@ def read_ownership(folder: Path) -> Ownership:
     return Ownership(found.command, found.inputs, files)
 
 
-def write_ownership(folder: Path, ownership: Ownership) -> None:
-    write_json(folder / RECORD, {"format_version": FORMAT.version, **vars(ownership)})
+def write_ownership(path: Path, ownership: Ownership) -> None:
+    write_json(path, {"format_version": FORMAT.version, **vars(ownership)})
 
 
 def is_inside(folder: Path, name: str) -> bool:

@@ -1,30 +1,57 @@
 """CSV as spreadsheets save it, and CSV that is safe to open in one."""
 
+import codecs
 import csv
 import io
+import re
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 
 from otsuseg.errors import OtsusegError
 from otsuseg.files.atomic import atomic_file
-from otsuseg.files.text import read_text
+from otsuseg.files.text import name_key, read_text
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _ROWS_ABOVE_HEADER = 20
 
 
+@dataclass(frozen=True)
+class Spellings:
+    """How people title one column, as regular expressions over lower-case words."""
+
+    usual: tuple[str, ...]
+    """The best first."""
+    suspect: str = "(?!)"
+    """Found in a title that is not understood, it makes that an error."""
+
+
+FILE_NAME = Spellings((r"(image|img|photo|picture|file|field)s?( ?(file ?)?(name|id|path))?|path",))
+
+
 @contextmanager
 def csv_writer(path: Path, header: Sequence[str]) -> Iterator[Callable[[Sequence[object]], None]]:
     """Give a function that writes one row; the file appears when the block ends well."""
-    with (
-        atomic_file(path) as file,
-        io.TextIOWrapper(file, "utf-8", "backslashreplace", newline="") as text,
-    ):
+    with SpooledTemporaryFile(2**24) as rows:
+        text = io.TextIOWrapper(rows, "utf-8", "backslashreplace", newline="")
         write_row = row_writer(text)
         write_row(header)
         yield write_row
+        text.detach()
+        rows.seek(0)
+        with atomic_file(path) as file:
+            file.write(byte_order_mark(iter(lambda: rows.read(2**20), b"")))
+            rows.seek(0)
+            shutil.copyfileobj(rows, file)
+
+
+def byte_order_mark(content: Iterable[bytes]) -> bytes:
+    """Excel needs it to read UTF-8. Plain ASCII goes without, since scripts trip over it."""
+    return b"" if all(piece.isascii() for piece in content) else codecs.BOM_UTF8
 
 
 def row_writer(stream: io.TextIOBase) -> Callable[[Sequence[object]], None]:
@@ -49,34 +76,83 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def read_table(
-    path: Path, required: Sequence[str], *, aliases: Mapping[str, str] | None = None
+    path: Path, required: Sequence[str], *, spellings: Mapping[str, Spellings] | None = None
 ) -> list[dict[str, str]]:
-    """Rows as dictionaries with lower-case keys, without blank rows or padding.
+    """Rows of a CSV file or workbook, as dictionaries, without blank rows or padding.
 
-    The header is the first row that holds every ``required`` column under commas, semicolons or
-    tabs. ``aliases`` maps other spellings of a column to the name that is returned.
+    The header is the first row that holds every ``required`` column, under commas, semicolons or
+    tabs or on any sheet. Keys are in lower case with underscores, or else those of ``spellings``.
     """
-    text = read_text(path)
-    aliases = aliases or {}
+    spellings = spellings or {}
     try:
-        for delimiter in ",;\t":
-            rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        for rows in _readings(path):
             for cells in islice(rows, _ROWS_ABOVE_HEADER):
-                names = ["_".join(cell.lower().split()) for cell in cells]
-                header = [name if name in required else aliases.get(name, name) for name in names]
+                header = _named(cells, required, spellings)
                 if set(required) <= set(header):
-                    return _records(path, header, rows, required)
+                    _check_header(path, cells, header, required, spellings)
+                    return _records(path, header, rows)
     except csv.Error as error:
         raise OtsusegError(f"{path}: not a readable CSV file: {error}") from error
     raise OtsusegError(f"{path}: no header row with the columns {', '.join(required)}")
 
 
-def _records(
-    path: Path, header: list[str], rows: Iterable[list[str]], required: Sequence[str]
-) -> list[dict[str, str]]:
-    for name in required:
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def _readings(path: Path) -> Iterator[Iterator[list[str]]]:
+    if is_workbook(path):
+        from otsuseg.files.workbooks import read_sheets
+
+        yield from map(iter, read_sheets(path))
+        return
+    text = read_text(path)
+    for delimiter in ",;\t":
+        yield csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+
+
+def _words(title: str) -> str:
+    """Without units, punctuation or case: `RBC count (10^6/µL)` is `rbc count`."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"[(\[].*", "", name_key(title))))
+
+
+def _named(
+    cells: list[str], required: Sequence[str], spellings: Mapping[str, Spellings]
+) -> list[str]:
+    """Of several columns that could be one of ours, those with the best spelling are."""
+    header = ["_".join(cell.lower().split()) for cell in cells]
+    titles = [_words(cell) for cell in cells]
+    for name in dict.fromkeys([*required, *spellings]):
+        usual = spellings[name].usual if name in spellings else ()
+        for pattern in () if name in header else (re.escape(_words(name)), *usual):
+            free = (n for n, key in enumerate(header) if key not in (*required, *spellings))
+            if places := [n for n in free if re.fullmatch(pattern, titles[n])]:
+                header = [name if n in places else key for n, key in enumerate(header)]
+                break
+    return header
+
+
+def _check_header(
+    path: Path,
+    cells: list[str],
+    header: list[str],
+    required: Sequence[str],
+    spellings: Mapping[str, Spellings],
+) -> None:
+    for name in {*required, *spellings}:
         if header.count(name) > 1:
             raise OtsusegError(f"{path}: more than one column could be the {name}; keep one")
+    others = [cell for cell, key in zip(cells, header, strict=True) if key not in spellings]
+    for name in sorted(spellings.keys() - set(header)):
+        for cell in others:
+            if re.search(spellings[name].suspect, _words(cell)):
+                raise OtsusegError(
+                    f"{path}: the column {cell!r} may be meant as {name}; give it that name, "
+                    "or one that is less like it"
+                )
+
+
+def _records(path: Path, header: list[str], rows: Iterable[list[str]]) -> list[dict[str, str]]:
     records = []
     for row in rows:
         cells = [_plain(cell) for cell in row]

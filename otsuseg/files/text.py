@@ -1,6 +1,7 @@
 """UTF-8 text, JSON and TOML, with errors that name the file."""
 
 import json
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -40,3 +41,13 @@ def _parse(path: Path, parse: Callable[[str], Any], language: str, max_bytes: in
         raise OtsusegError(f"{path}: not valid {language}: {error}") from error
     except RecursionError as error:
         raise OtsusegError(f"{path}: nested too deeply") from error
+
+
+def composed(name: str) -> str:
+    """macOS stores accents apart from their letters, and most other systems do not."""
+    return unicodedata.normalize("NFC", name)
+
+
+def name_key(name: str) -> str:
+    """Equal for two spellings of one name."""
+    return composed(name).casefold()

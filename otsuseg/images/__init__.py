@@ -1,7 +1,8 @@
 """Find, read and write pictures: the only place where bytes become pixels."""
 
 from otsuseg.images.find import OUTPUT_MARKER, find_images
-from otsuseg.images.read import decode_image, read_file, read_image, read_mask
+from otsuseg.images.masks import read_mask
+from otsuseg.images.read import decode_image, read_file, read_image
 from otsuseg.images.resize import resized
 from otsuseg.images.scene import is_gray
 from otsuseg.images.types import Floats, Image, Mask

@@ -37,7 +37,7 @@ def decode_small_png(data: bytes) -> Image | None:
     start, parts = _HEADER_BYTES, []
     while start < len(data) - len(END):
         length, name = struct.unpack_from(">I4s", data, start)
-        if name in (b"tRNS", b"eXIf") or not name.isalpha():
+        if name in (b"tRNS", b"eXIf", b"acTL") or not name.isalpha():
             return None
         if name == b"IDAT":
             parts.append(data[start + 8 : start + 8 + length])

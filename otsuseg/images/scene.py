@@ -28,6 +28,21 @@ def is_on_black(image: Image) -> bool:
     return bool(levels[0] == 0 or levels[len(levels) // 2 - 1] <= BLACK)
 
 
+def content_box(image: Image) -> tuple[int, int, int, int]:
+    """Return x, y, width and height without a black margin; of everything if all is black."""
+    if image[0, 0].max() > BLACK and image[-1, -1].max() > BLACK:
+        return 0, 0, image.shape[1], image.shape[0]
+    x, y, width, height = cv2.boundingRect(
+        cv2.bitwise_not(cv2.inRange(image, (0,) * 3, (BLACK,) * 3))
+    )
+    return (x, y, width, height) if width else (0, 0, image.shape[1], image.shape[0])
+
+
+def without_black_margin(image: Image) -> Image:
+    x, y, width, height = content_box(image)
+    return image[y : y + height, x : x + width]
+
+
 def lit_area(thumbnail: Image) -> Image:
     """Return (h, w) uint8: 255 inside an eyepiece's circle, or everywhere if there is none."""
     brightness = thumbnail.max(axis=2)
@@ -48,3 +63,28 @@ def lit_area(thumbnail: Image) -> Image:
         return everything
     inner = cv2.erode(view, np.ones((3, 3), np.uint8))
     return inner if inner.any() else everything
+
+
+def photo_box(image: Image) -> tuple[int, int, int, int]:
+    """Return x, y, width and height of the photo in a screenshot or a frame; else of everything.
+
+    A camera leaves some noise everywhere, while a program paints areas of exactly one colour.
+    """
+    height, width = image.shape[:2]
+    step = max(1, min(height, width) // 150)
+    green = np.ascontiguousarray(image[::step, ::step, 1])
+    square = np.ones((3, 3), np.uint8)
+    varied = cv2.compare(cv2.morphologyEx(green, cv2.MORPH_GRADIENT, square), 0, cv2.CMP_GT)
+    solid = cv2.morphologyEx(varied, cv2.MORPH_OPEN, square, iterations=3)
+    pieces = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    if pieces:
+        largest = max(pieces, key=cv2.contourArea)
+        x, y, w, h = cv2.boundingRect(largest)
+        is_rectangle = cv2.contourArea(largest) > 0.95 * (w - 1) * (h - 1)
+        if is_rectangle and 0.08 < w * h / green.size < 0.97 and min(w, h) > 8:
+            # The samples beside a flat area differ from it, and so count as varied.
+            left, top = (x + 1) * step * (x > 0), (y + 1) * step * (y > 0)
+            right = width if x + w == green.shape[1] else (x + w - 2) * step + 1
+            bottom = height if y + h == green.shape[0] else (y + h - 2) * step + 1
+            return left, top, right - left, bottom - top
+    return 0, 0, width, height

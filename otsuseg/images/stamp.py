@@ -33,9 +33,18 @@ class Stamp:
     mask_pixels: int
 
     @property
+    def made_by(self) -> str:
+        return method_name(self.method, self.revision)
+
+    @property
     def origin(self) -> tuple[str, int, str, int]:
         """All that decides the picture's pixels."""
         return self.method, self.revision, self.source, self.source_checksum
+
+
+def method_name(method: str, revision: int) -> str:
+    """Today's name for a method of that revision. Masks of two revisions must never be mixed."""
+    return "stain-1" if (method, revision) == ("stain", 1) else method
 
 
 def add_stamp(png: bytes, stamp: Stamp) -> bytes:
@@ -76,4 +85,17 @@ def read_stamp(path: Path) -> Stamp | None:
 def segmented_with(path: Path) -> str | None:
     """Return the method if the file is a segmented image, which is never segmented twice."""
     stamp = read_stamp(path)
-    return stamp.method if stamp and stamp.kind == "segmented" else None
+    return stamp.made_by if stamp and stamp.kind == "segmented" else None
+
+
+_JPEG_COMMENT = b"\xff\xfe\x00\x10otsuseg marked"
+
+
+def stamp_jpeg(jpeg: bytes) -> bytes:
+    """Say in a JPEG file that marks have been drawn on it."""
+    return jpeg[:-2] + _JPEG_COMMENT + jpeg[-2:]
+
+
+def is_our_output(data: bytes) -> bool:
+    """Whether `segment` or `count` drew this picture, edited since or not."""
+    return data[:-2].endswith(_JPEG_COMMENT) or _TAG in data[-_TAIL_BYTES:]

@@ -2,21 +2,21 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from otsuseg.cells.screening import refusal
 from otsuseg.errors import ImageError, OtsusegError, UsageError
 from otsuseg.images import Image, is_gray
+from otsuseg.inference.field_model import BUILT_IN, read_field_settings
+from otsuseg.inference.screening import refusal
 from otsuseg.inference.session import Session
 from otsuseg.runs.info import ONNX_FILE, RunInfo, info_from_dict, read_info
 from otsuseg.runs.prepare import prepare_image
 
-BUILT_IN = Path(__file__).with_name("compact")
 _SUSPECT = 0.3
 
 
@@ -25,6 +25,8 @@ class Classifier:
     name: str
     info: RunInfo
     session: Session
+    built_in: bool = False
+    """Then the judge of `built_in_field_model` takes its place in whole fields."""
 
     def prepare(
         self, image: Image, *, segmented_with: str | None = None, screen: bool = False
@@ -42,12 +44,10 @@ class Classifier:
 
     def positive_probability(self, crops: Sequence[Image]) -> NDArray[Any]:
         """The probability of infection for each of a field's cells, none of which is refused."""
-        if self.info.positive is None:
-            raise UsageError(f"{self.name} has no infected class; train it with --positive")
         if not len(crops):
             return np.empty(0, np.float32)
         inputs = np.array([prepare_image(crop, self.info.recipe) for crop in crops])
-        return self._with_second_look(inputs)[:, self.info.positive]
+        return self._with_second_look(inputs)[:, self.info.parasite_classes].sum(axis=1)
 
     def _with_second_look(self, inputs: NDArray[Any]) -> NDArray[Any]:
         """(N, classes); suspects get the mean of their 8 orientations.
@@ -56,9 +56,9 @@ class Classifier:
         """
         probabilities = self.session.probabilities(inputs)
         turns = self.info.recipe.augmentation
-        if self.info.positive is None or inputs.ndim != 4 or turns.rotation < 180:
+        if inputs.ndim != 4 or turns.rotation < 180:
             return probabilities
-        suspects = probabilities[:, self.info.positive] > _SUSPECT
+        suspects = probabilities[:, self.info.parasite_classes].sum(axis=1) > _SUSPECT
         if suspects.any():
             sides = (inputs[suspects], inputs[suspects, ::-1])
             views = [np.rot90(side, turn, (1, 2)) for side in sides for turn in range(4)]
@@ -87,4 +87,8 @@ def load_classifier(model: str | Path | None = None, *, threads: int = 1) -> Cla
         raise OtsusegError(f"{path} is damaged, or not a model: {error}") from error
     except KeyError as error:
         raise OtsusegError(f"{path} was not written by export; give the run's folder") from error
-    return Classifier(path.resolve().name, info or info_from_dict(stored, source=path), session)
+    info = info or info_from_dict(stored, source=path)
+    if built_in := path.resolve() == BUILT_IN.resolve():
+        fields = read_field_settings(BUILT_IN)
+        info = replace(info, field_threshold=fields.threshold, errors=fields.errors)
+    return Classifier(path.resolve().name, info, session, built_in)

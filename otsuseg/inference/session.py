@@ -1,6 +1,7 @@
 """Run an ONNX graph. It is data: loading one runs no code from the file."""
 
 import time
+import zlib
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ class Session:
     """``threads`` of 0 means every core."""
 
     def __init__(self, graph: bytes, *, threads: int = 1) -> None:
-        self.size = len(graph)
+        self.size, self.checksum = len(graph), zlib.crc32(graph)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = 4

@@ -9,6 +9,7 @@ from typing import Any
 
 from otsuseg.errors import ImageError, OtsusegError
 from otsuseg.files import read_json, read_text
+from otsuseg.files.text import name_key
 from otsuseg.images import Image, Mask, decode_image
 from otsuseg.labels.shapes import BACKGROUND, Shape, parse_shape, rasterize
 
@@ -65,7 +66,7 @@ class Annotation:
 
 def plain_label(label: str) -> str:
     """`Parasite ` and `parasite` are one label, typed twice."""
-    return label.strip().casefold()
+    return name_key(label.strip())
 
 
 def read_labelme(path: Path) -> Annotation:

@@ -2,19 +2,25 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path, PurePath, PurePosixPath
 
+import cv2
+import numpy as np
+
 from otsuseg.errors import ImageError, OtsusegError
-from otsuseg.images import Image, Mask, find_images, read_image, read_mask
+from otsuseg.files.text import name_key
+from otsuseg.images import Image, Mask, find_images, read_image
+from otsuseg.images.masks import read_mask_values
 from otsuseg.images.stamp import read_stamp
 from otsuseg.labels.labelme import Annotation, read_labelme
 
-MASK_SUFFIX = re.compile(r"[_-]masks?$", re.IGNORECASE)
+MASK_SUFFIX = re.compile(r"(_cp)?[_ .-](masks?|labels?|seg|gt)$", re.IGNORECASE)
+_CELLPOSE = re.compile(r"_cp_masks$")
+_VALUE = re.compile(r"\d+|#[0-9a-f]{6}")
 SELF_SCORING = "written by `segment` and never edited, so it would score the method against itself"
 
 
@@ -25,14 +31,23 @@ class Reference:
     path: Path
     image: Path | None
 
-    def load(self, labels: Collection[str]) -> tuple[Image, Mask]:
-        """Return the RGB image and its bool mask. `labels` selects among LabelMe's shapes."""
+    def load(self, labels: Collection[str]) -> tuple[Image, Mask, set[str]]:
+        """Return the RGB image, its bool mask of `labels`, and the values of a mask picture.
+
+        Unless `labels` names values, every value of a mask picture counts.
+        """
         if self.image and not is_labelme(self.path):
             image = self._read(self.image)
-            return image, self._read_mask(image)
+            return image, *self._read_mask(image, labels)
         annotation = read_labelme(self.path)
-        image = self._read(self.image) if self.image else annotation.embedded_image()
-        return image, annotation.mask(image.shape[:2], labels=labels)
+        original = self._read(self.image) if self.image else None
+        image = (
+            annotation.embedded_image() if annotation.image_data or original is None else original
+        )
+        # LabelMe embeds a TIFF as JPEG. But a file of that name may by now be another picture.
+        if original is not None and _is_same_picture(original, image):
+            image = original
+        return image, annotation.mask(image.shape[:2], labels=labels), set()
 
     def _read(self, image: Path) -> Image:
         try:
@@ -42,9 +57,9 @@ class Reference:
         except ImageError as error:
             raise OtsusegError(f"{self.path}: its image {image}: {error}") from error
 
-    def _read_mask(self, image: Image) -> Mask:
+    def _read_mask(self, image: Image, labels: Collection[str]) -> tuple[Mask, set[str]]:
         try:
-            mask = read_mask(self.path)
+            mask = read_mask_values(self.path)
         except ImageError as error:
             raise OtsusegError(f"{self.path}: {error}") from error
         if mask.shape != image.shape[:2]:
@@ -54,7 +69,24 @@ class Reference:
             )
         if mask.all():
             raise OtsusegError(f"{self.path}: not a mask, since it has no zero (black) background")
-        return mask
+        if _CELLPOSE.search(self.path.stem):  # Its values number the objects.
+            return mask != 0, set()
+        names = {
+            v: f"#{v:06x}" if v > 65535 else str(v) for v in np.unique(mask[mask != 0]).tolist()
+        }
+        wanted = set(filter(_VALUE.fullmatch, labels))
+        chosen = [value for value, name in names.items() if name in wanted or not wanted]
+        return np.isin(mask, chosen), set(names.values())
+
+
+def _is_same_picture(first: Image, second: Image) -> bool:
+    """By their pattern alone, since LabelMe stretches the contrast of deep pictures."""
+    if first is second or first.shape != second.shape:
+        return first is second
+    a, b = (cv2.resize(x[..., 1], (32, 32), interpolation=cv2.INTER_AREA) for x in (first, second))
+    # The worst place counts: two round cells differ only where their parasites are.
+    difference = (a - a.mean()) / (a.std() + 1e-6) - (b - b.mean()) / (b.std() + 1e-6)
+    return bool(abs(difference).max() < 0.6)
 
 
 def is_labelme(path: Path) -> bool:
@@ -68,7 +100,7 @@ class ImageIndex:
         self.root = root
         self._pictures: dict[str, list[Path]] = defaultdict(list)
         for path in find_images(root, exclude=exclude) if root else ():
-            for key in {_key(path.name), _key(path.stem)}:
+            for key in {name_key(path.name), name_key(path.stem)}:
                 self._pictures[key].append(path)
 
     def find(self, reference: Path, names: Iterable[str], *folders: PurePath) -> Path | None:
@@ -77,7 +109,7 @@ class ImageIndex:
         Among namesakes, the one whose folders end most like one of `folders` is taken.
         """
         for name in names:
-            found = [p for p in self._pictures.get(_key(name), ()) if not _same(p, reference)]
+            found = [p for p in self._pictures.get(name_key(name), ()) if not _same(p, reference)]
             if not found:
                 continue
             likeness = [
@@ -93,19 +125,25 @@ class ImageIndex:
 
 
 def pair_annotation(annotation: Annotation, index: ImageIndex) -> Reference:
-    """Look for the image in the index, in the file itself, at its stated path, then beside it."""
+    """Look for the image in the index, at its stated path, beside it, and in the file itself.
+
+    A file that was renamed together with its picture still states the old name.
+    """
     path, stated = annotation.path, PurePosixPath(annotation.image_path)
     if annotation.unedited:
         raise OtsusegError(f"{path}: {SELF_SCORING}")
     expected = Path(os.path.normpath(path.parent / stated))
-    names = (stated.name, stated.stem) if stated.name else (path.stem,)
+    renamed = name_key(path.stem) not in map(name_key, (stated.stem, stated.name))
+    names = [path.stem] * renamed + [stated.name, stated.stem] * bool(stated.name)
     if image := index.find(path, names, stated.parent, path.parent):
         return Reference(path, image)
-    if annotation.image_data:
-        return Reference(path, None)
-    for image in (expected, path.parent / stated, path.parent / stated.name):
+    suffixes = (stated.suffix, ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp") if renamed else ()
+    namesakes = (path.with_suffix(suffix) for suffix in suffixes)
+    for image in (*namesakes, expected, path.parent / stated, path.parent / stated.name):
         if os.path.isfile(image) and not is_labelme(image):
             return Reference(path, image)
+    if annotation.image_data:
+        return Reference(path, None)
     advice = f"nor under {index.root}" if index.root else "name its folder with --images"
     missing = expected if stated.name else "(it states no imagePath)"
     raise OtsusegError(f"{path}: its image {missing} was not found; {advice}")
@@ -121,11 +159,6 @@ def pair_mask(path: Path, index: ImageIndex) -> Reference:
     if image is None:
         raise OtsusegError(f"{path}: no image named {path.stem} under {index.root}")
     return Reference(path, image)
-
-
-def _key(name: str) -> str:
-    # macOS stores accents decomposed, and Windows ignores case.
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _same(first: Path, second: Path) -> bool:

@@ -50,6 +50,8 @@ def parse_shape(record: Any) -> Shape:
     if not isinstance(record, dict) or not isinstance(record.get("label"), str):
         raise ValueError("it has no label")
     kind, points = record.get("shape_type") or "polygon", record.get("points")
+    if kind == "rotation":
+        kind = "oriented_rectangle"  # X-AnyLabeling's name for it.
     if not isinstance(kind, str) or kind not in _POINTS:
         raise ValueError(f"the shape type {kind!r:.40} is none of {', '.join(_POINTS)}")
     if not isinstance(points, list) or not all(map(_is_point, points)):
@@ -102,7 +104,7 @@ def _draw(pen: PIL.ImageDraw.ImageDraw, shape: Shape, *, ink: int) -> None:
             for point in points:
                 pen.circle(point, _POINT_RADIUS, fill=ink)
         case "mask":
-            corner = (int(points[0][0]), int(points[0][1]))
+            corner = (round(points[0][0]), round(points[0][1]))
             pen.bitmap(corner, PIL.Image.fromarray(_patch(shape)), fill=ink)
 
 

@@ -15,7 +15,7 @@ def count_report(
     """Return self-contained HTML. `close_ups` maps each field's name to its `close_ups()`."""
 
     def gallery(label: Label, *, limit: int | None = None) -> dict[str, object]:
-        cells = [(field, cell) for field in sample.fields for cell in field.labelled(label)]
+        cells = [(field, cell) for field in sample.fields for cell in field.counted(label)]
         # Most certain first; among objects without a probability, the largest.
         cells.sort(key=lambda pair: (pair[1].probability or 0, pair[1].cell.radius), reverse=True)
         shown = [

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from otsuseg.images import Image, encode_jpeg, resized
+from otsuseg.images.stamp import stamp_jpeg
 from otsuseg.smears import CountedCell, Field, Label
 
 _MARKED_DIAMETER = 64
@@ -13,6 +14,10 @@ _LIT = (24, 24, 24)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 # Each label has a shape of its own, so the marks read without colour and on paper.
 _LEGEND = "box: infected   G: gametocyte   outline: uninfected   W: white cell   x: debris"
+
+
+def marked_jpeg(image: Image, field: Field) -> bytes:
+    return stamp_jpeg(encode_jpeg(mark_field(image, field)))
 
 
 def mark_field(image: Image, field: Field) -> Image:

@@ -10,13 +10,26 @@ from otsuseg.smears import RED_LABELS, Field, Finding, Label, SampleCount
 from otsuseg.smears.pooling import ASSUMED_RED_CELLS_PER_UL, ENOUGH_RED_CELLS
 
 FORMAT = StoredFormat()
-CELL_COLUMNS = ("sample", "image", "x", "y", "radius", "label", "probability", "cell", "reviewed")
+CELL_COLUMNS = (
+    "sample",
+    "image",
+    "x",
+    "y",
+    "radius",
+    "label",
+    "probability",
+    "cell",
+    "reviewed",
+    "counted",
+)
 
 
 def headline(sample: SampleCount) -> str:
     """Return the result in one or two sentences."""
-    if sample.interval_percent is None:
+    if not sample.red_cells:
         return "No usable field, so nothing was counted."
+    if sample.interval_percent is None:
+        return "No figure is given: this model learned from drawn cells, and knows no real blood."
     low, high = map(_percent, sample.interval_percent)
     cells = f"{sample.red_cells:,} red cells"
     flagged = f"{sample.infected_cells:,} of {cells}"
@@ -50,8 +63,8 @@ def cautions(sample: SampleCount) -> list[str]:
         lines.append("Unreviewed: a person has not yet confirmed the flagged cells.")
     if sample.red_cells and sample.too_few_cells:
         lines.append(
-            f"Too few cells: {sample.red_cells:,} were counted, and {ENOUGH_RED_CELLS:,} is usual "
-            "in research. Add more fields."
+            f"Too few cells: {sample.red_cells:,} were counted, and a close count needs "
+            f"{ENOUGH_RED_CELLS:,}. Add more fields."
         )
     if left_out := sum(field.refusal is not None for field in sample.fields):
         lines.append(f"Photos left out: {left_out} of {len(sample.fields)}.")
@@ -61,21 +74,31 @@ def cautions(sample: SampleCount) -> list[str]:
 def basis(sample: SampleCount) -> list[str]:
     """Return what the figures rest on."""
     lines = []
-    if errors := sample.errors:
+    errors = sample.errors
+    limits = errors and errors.between_labs
+    if errors and limits and not sample.controlled:
+        most = _percent(100 * limits.most_false_positives)
+        lines.append(
+            f"The interval allows for a lab in which up to {most} of healthy cells are flagged. "
+            "A review, or a negative slide as a control, narrows it."
+        )
+    elif errors:
         source = "the control slide" if sample.controlled else "the model's own test"
         rate = _percent(100 * errors.false_positives / max(errors.negatives, 1))
         lines.append(
             f"False positives: {rate} ({errors.false_positives:,} of {errors.negatives:,} "
             f"uninfected cells) in {source}."
-            + ("" if sample.controlled else " Yours may differ: measure it with --control.")
         )
     if errors and errors.positives:
+        worst = f", and may find only {limits.least_sensitivity:.0%} in yours" if limits else ""
         lines.append(
             f"The interval allows for missed cells: the model found {errors.true_positives:,} of "
-            f"{errors.positives:,} infected cells in its test."
+            f"{errors.positives:,} infected cells in other labs{worst}."
         )
     else:
         lines.append("The model's sensitivity is not known, so the interval leaves it out.")
+    if repeats := sum(cell.repeat for f in sample.fields for cell in f.labelled(*RED_LABELS)):
+        lines.append(f"Photos overlap: {repeats:,} repeated red cells were counted once.")
     if sample.parasites_per_ul is not None:
         count = sample.red_cells_per_ul or ASSUMED_RED_CELLS_PER_UL
         origin = "uses the supplied" if sample.red_cells_per_ul else "assumes"
@@ -95,6 +118,7 @@ def summary_record(sample: SampleCount, *, model: str) -> dict[str, Any]:
         "otsuseg_version": otsuseg.__version__,
         "sample": sample.name,
         "model": model,
+        "model_version": next((field.model for field in sample.fields if field.model), None),
         "finding": sample.finding.value,
         "statement": headline(sample),
         "reviewed": sample.reviewed,
@@ -130,15 +154,17 @@ def cell_rows(sample: SampleCount) -> Iterator[tuple[object, ...]]:
                 "" if probability is None else round(probability, 4),
                 counted.number,
                 "yes" if counted.reviewed else "no",
+                "no" if counted.repeat else "yes",
             )
 
 
 def _field_record(field: Field) -> dict[str, object]:
     return {
         "image": field.name,
-        "red_cells": len(field.labelled(*RED_LABELS)),
-        "infected_cells": len(field.labelled(Label.INFECTED)),
-        "white_cells": len(field.labelled(Label.WHITE_CELL)),
+        "red_cells": len(field.counted(*RED_LABELS)),
+        "infected_cells": len(field.counted(Label.INFECTED)),
+        "white_cells": len(field.counted(Label.WHITE_CELL)),
+        "counted_elsewhere": sum(cell.repeat for cell in field.labelled(*RED_LABELS)),
         "cell_diameter": round(field.diameter, 1),
     }
 

@@ -1,17 +1,31 @@
 """``model.json``: everything needed to use a saved model correctly."""
 
+import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from otsuseg.datasets.classes import is_parasite
 from otsuseg.errors import OtsusegError
 from otsuseg.files import read_json, write_json
 from otsuseg.files.stored import StoredFormat, from_record
+from otsuseg.images.stamp import method_name
 from otsuseg.runs.recipe import Recipe
 from otsuseg.runs.settings import with_settings
 
 FORMAT = StoredFormat()
 INFO_FILE, ONNX_FILE, KERAS_FILE = "model.json", "model.onnx", "model.keras"
+
+
+@dataclass(frozen=True)
+class LabLimits:
+    """How badly a model may do in a laboratory that it has never seen, as shares of cells."""
+
+    least_sensitivity: float
+    most_false_positives: float
+    most_sure_false_positives: float
+    """Healthy cells whose probability reaches ``sure_probability``."""
+    sure_probability: float
 
 
 @dataclass(frozen=True)
@@ -22,6 +36,14 @@ class ErrorCounts:
     negatives: int
     true_positives: int
     positives: int
+    on_crops: bool = False
+    """Counted on cut-out cells. That leaves out the finder's misses, so ``count`` cannot use it."""
+    between_labs: LabLimits | None = None
+
+
+def errors_from_record(record: dict[str, Any]) -> ErrorCounts:
+    limits = record.get("between_labs") and from_record(LabLimits, record["between_labs"])
+    return from_record(ErrorCounts, {"on_crops": True} | record | {"between_labs": limits})
 
 
 @dataclass(frozen=True)
@@ -50,6 +72,21 @@ class RunInfo:
     """Every patient that it or an ancestor trained or validated on."""
     images: tuple[str, ...]
     """Likewise the digests of pictures that were not split by patient."""
+    more_positive_classes: tuple[str, ...] = ()
+    """Those that a repeated ``--positive`` named."""
+
+    @property
+    def parasite_classes(self) -> list[int]:
+        """Those that ``count`` takes as infected: the named ones, and any stage or species."""
+        named = (self.positive_class, *self.more_positive_classes)
+        several = len(self.classes) > 2
+        classes = enumerate(self.classes)
+        return [n for n, name in classes if name in named or (several and is_parasite(name))]
+
+    @property
+    def drawn(self) -> bool:
+        """Whether it learned from drawn cells alone."""
+        return bool(self.patients) and all(re.fullmatch(r"drawn\d+", p) for p in self.patients)
 
     @property
     def positive(self) -> int | None:
@@ -81,8 +118,10 @@ def read_info(folder: Path) -> RunInfo:
 def info_from_dict(stored: Any, *, source: Path) -> RunInfo:
     try:
         values = dict(FORMAT.upgraded(stored))
-        values["recipe"] = with_settings(Recipe(), values["recipe"])
-        values["errors"] = values["errors"] and from_record(ErrorCounts, values["errors"])
+        recipe = with_settings(Recipe(), values["recipe"])
+        method = method_name(recipe.input.segmentation, values["segmentation_revision"])
+        values["recipe"] = with_settings(recipe, {"segmentation": method})
+        values["errors"] = values["errors"] and errors_from_record(values["errors"])
         info = from_record(RunInfo, values)
         possible = 0 <= info.threshold <= 1 and 0 <= info.field_threshold <= 1
         if info.positive_class not in (None, *info.classes) or not possible:

@@ -10,7 +10,8 @@ class Input:
 
     size: int = 56
     interpolation: Literal["area", "linear", "cubic", "lanczos", "nearest"] = "area"
-    segmentation: Literal["none", "stain", "global"] = "none"
+    segmentation: Literal["none", "stain", "stain-1", "global"] = "none"
+    """``stain-1`` is ``stain`` as it was at revision 1."""
     window: float = 1
     """Below 1, only this share of a ``stain`` image's side is seen, around its strongest stain."""
     normalization: Literal["none", "stain", "cell"] = "none"

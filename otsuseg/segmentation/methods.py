@@ -4,19 +4,22 @@ import numpy as np
 
 from otsuseg.segmentation.masking import apply_mask
 from otsuseg.segmentation.otsu import grayscale, histogram, otsu_threshold
+from otsuseg.segmentation.revision_1.stain import stain_mask as first_stain_mask
 from otsuseg.segmentation.scene import is_cut_out, lit_region
 from otsuseg.segmentation.stain import stain_histogram, stain_mask
 
 METHODS = ("stain", "global")
 
 # Raise this whenever `segment_image` gives other pixels: runs and segmented folders record it.
-REVISION = 1
+REVISION = 2
 
 
 def parasite_mask(image: np.ndarray, *, method: str = "stain") -> np.ndarray:
     """Return the bool (H, W) parasite mask of an RGB `uint8` (H, W, 3) image."""
     if method == "stain":
         return stain_mask(image)
+    if method == "stain-1":
+        return first_stain_mask(image)
     if method == "global":
         return _global_mask(image)
     raise ValueError(f"unknown method {method!r}: choose one of {', '.join(METHODS)}")

@@ -1,92 +1,121 @@
-"""The `stain` method: Otsu's threshold on stain contrast, around places that are surely stained.
+"""The `stain` method: Otsu's threshold outlines a parasite around the places that are surely one.
 
-Sizes here are in working pixels. The picture is first shrunk until a cell is about 55 of them
-across, which makes the method cheap and frees it from the magnification.
+The picture is first shrunk until a cell is about 50 working pixels across, which makes the method
+cheap and frees it from the magnification.
 """
 
 import math
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from otsuseg.segmentation.contrast import contrast_on_black, contrast_on_glass
+from otsuseg.images import Floats, Image, resized
+from otsuseg.images.scene import content_box, is_on_black
+from otsuseg.segmentation.on_glass import CELL_RADIUS, FAINTEST, Window, signs_on_glass
 from otsuseg.segmentation.otsu import histogram, otsu_threshold
-from otsuseg.segmentation.scene import cell_radius, is_cut_out, lit_region, shrink
+from otsuseg.segmentation.revision_1.contrast import contrast_on_black
+from otsuseg.segmentation.scene import cell_radius, is_cut_out, lit_region
 
-_CELL_RADIUS = 28
 _CUT_OUT_SIDE = 60
-_MOST_WORKING_PIXELS = 8_000_000  # bounds the memory, at about 70 bytes each
-_SEED_PIXELS = 3  # fewer pixels above the floor are noise
-_FLOOR_LEVEL = 85  # contrast is cut off at 3 floors, so that chromatin cannot outvote cytoplasm
-# Otsu's level marks the dense core. On glass the pale cytoplasm around it can be told as well.
-_RIM_ON_GLASS = 0.45
-_NEAR = np.ones((11, 11), np.uint8)
-# Growing by 5 and trimming by 3 joins a parasite's parts, and leaves the margin that people draw.
-_GROW = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (11, 11))
-_TRIM = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (7, 7))
-_REACH = _NEAR.shape[0] // 2 + _GROW.shape[0] // 2 + 1
+_ONE_CELL_SIDE, _MOST_RADII = 300, 4.2  # A smaller picture has too little glass to tell the scale.
+_MOST_WORKING_PIXELS = 6_000_000  # Bounds the memory, at about 100 bytes each.
+_SEED_ON_BLACK, _SEED_PIXELS_ON_BLACK = 1.1, 3
+_FLOOR_LEVEL = 85  # Contrast is cut off at 3 floors, so that chromatin cannot outvote cytoplasm.
 
 
-def stain_mask(image: np.ndarray) -> np.ndarray:
+class _Growth(NamedTuple):
+    share_of_otsu: float
+    reach: int
+    trim: int
+    """Growing by 5 and trimming by less joins a parasite's parts, and leaves the usual margin."""
+
+
+# Otsu's level marks the dense core. On glass, pale cytoplasm can be told too.
+_ON_BLACK, _ON_GLASS = _Growth(1, 5, 3), _Growth(0.6, 10, 2)
+
+
+class _Signs(NamedTuple):
+    seeds: Image
+    contrast: Callable[[Window], Floats]
+    growth: _Growth
+    lit: Image | None = None
+
+
+def stain_mask(image: Image) -> np.ndarray:
     """Return the stained bodies of an RGB `uint8` (H, W, 3) image as a bool (H, W) mask."""
     mask = np.zeros(image.shape[:2], bool)
-    contrast, lit, factor, rim = _measure(image)
-    seeds = (contrast > 1).view(np.uint8)
-    if cv2.countNonZero(seeds) < _SEED_PIXELS:
-        return mask
-    x, y, width, height = cv2.boundingRect(seeds)
-    left, top = max(0, x - _REACH), max(0, y - _REACH)
-    window = np.s_[top : y + height + _REACH, left : x + width + _REACH]
-    bodies = _grow_bodies(contrast[window], seeds[window], rim) & lit[window]
-    enlarged = cv2.resize(bodies, None, fx=factor, fy=factor) > 127
-    mask[top * factor :, left * factor :][: enlarged.shape[0], : enlarged.shape[1]] = enlarged
+    x, y, width, height = content_box(image)
+    signs = _measure(image[y : y + height, x : x + width])
+    if signs.seeds.any():
+        mask[y : y + height, x : x + width] = cv2.resize(_bodies(signs), (width, height)) > 127
     return mask
 
 
-def stain_histogram(image: np.ndarray) -> tuple[np.ndarray, int]:
+def stain_histogram(image: Image) -> tuple[np.ndarray, int]:
     """Return the counts of 256 levels of stain contrast, and the lowest level taken as stain."""
-    contrast, lit, _, rim = _measure(image)
-    levels = cv2.convertScaleAbs(contrast, alpha=_FLOOR_LEVEL)
-    seeds = (contrast > 1).view(np.uint8)
-    counts = histogram(levels, region=lit)
-    if cv2.countNonZero(seeds) < _SEED_PIXELS:
-        return counts, _FLOOR_LEVEL
-    return counts, _threshold(levels, cv2.dilate(seeds, _NEAR).view(bool), rim)
+    x, y, width, height = content_box(image)
+    signs = _measure(image[y : y + height, x : x + width])
+    levels = _levels(signs.contrast(np.s_[0 : len(signs.seeds), 0 : signs.seeds.shape[1]]))
+    thresholds = [threshold for _, threshold, _ in _grown(signs)]
+    return histogram(levels, region=signs.lit), min(thresholds, default=_FLOOR_LEVEL)
 
 
-def _measure(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, int, float]:
-    """Return contrast and lit region in working pixels, the shrink factor, and the rim's share."""
-    factor = max(1, round(min(image.shape[:2]) / _CUT_OUT_SIDE))
-    small = shrink(image, factor)
-    lit = lit_region(small)
-    if is_cut_out(image, lit):
-        return contrast_on_black(small, lit), lit, factor, 1.0
-    factor = _factor_on_glass(image)
-    small = shrink(image, factor)
-    lit = lit_region(small)
-    return contrast_on_glass(small, lit), lit, factor, _RIM_ON_GLASS
-
-
-def _threshold(levels: np.ndarray, near: np.ndarray, rim: float) -> int:
-    return min(_FLOOR_LEVEL, int(rim * otsu_threshold(levels, region=near)) + 1)
-
-
-def _factor_on_glass(image: np.ndarray) -> int:
-    radius = cell_radius(image)
-    # The estimate is rough, so all common magnifications share one factor.
-    factor = 1 if radius < 20 else max(2, round(radius / _CELL_RADIUS))
+def _measure(image: Image) -> _Signs:
     height, width = image.shape[:2]
-    affordable = math.ceil(math.sqrt(height * width / _MOST_WORKING_PIXELS))
-    return min(max(factor, affordable), height, width)
+    side = min(height, width)
+    affordable = min(1, math.sqrt(_MOST_WORKING_PIXELS / (height * width)))
+    if is_on_black(image):
+        small = resized(image, min(affordable, _CUT_OUT_SIDE / side))
+        if is_cut_out(image, lit := lit_region(small)):
+            lit[[0, -1]] = lit[:, [0, -1]] = 0  # The trimmed margin was mixed into these.
+            contrast = contrast_on_black(small, lit)
+            seeds = (contrast > _SEED_ON_BLACK).view(np.uint8)
+            seeds *= cv2.countNonZero(seeds) >= _SEED_PIXELS_ON_BLACK
+            return _Signs(seeds, contrast.__getitem__, _ON_BLACK, lit)
+    radius = max(cell_radius(image), side / _MOST_RADII if side < _ONE_CELL_SIDE else 1)
+    return _Signs(*signs_on_glass(image, min(affordable, CELL_RADIUS / radius)), _ON_GLASS)
 
 
-def _grow_bodies(contrast: np.ndarray, seeds: np.ndarray, rim: float) -> np.ndarray:
-    """Extend the seeds to whole, filled bodies: `uint8` (H, W), 0 or 255."""
-    near = cv2.dilate(seeds, _NEAR).view(bool)
-    levels = cv2.convertScaleAbs(contrast, alpha=_FLOOR_LEVEL)
-    threshold = _threshold(levels, near, rim)
-    count, labels = cv2.connectedComponents(((levels >= threshold) & near).view(np.uint8))
-    seeded = np.bincount(labels[seeds.view(bool)], minlength=count) >= _SEED_PIXELS
-    bodies = cv2.dilate((seeded * np.uint8(255)).take(labels), _GROW)
+def _levels(contrast: Floats) -> Image:
+    return cv2.convertScaleAbs(contrast, alpha=_FLOOR_LEVEL)
+
+
+def _disc(radius: int) -> Image:
+    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
+
+
+def _grown(signs: _Signs) -> Iterator[tuple[Window, int, np.ndarray]]:
+    """Yield each group of seeds' window, its threshold, and the stain that touches the seeds.
+
+    Each has a threshold of its own, or a white cell's nucleus would set it for a faint ring.
+    """
+    groups = cv2.dilate(signs.seeds, _disc(signs.growth.reach))
+    for outline in cv2.findContours(groups, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y, width, height = cv2.boundingRect(outline)
+        window = np.s_[y : y + height, x : x + width]
+        levels, near = _levels(signs.contrast(window)), groups[window] > 0
+        seeds = signs.seeds[window] > 0
+        level = int(signs.growth.share_of_otsu * otsu_threshold(levels, region=near)) + 1
+        threshold = min(_FLOOR_LEVEL, max(level, int(FAINTEST * _FLOOR_LEVEL)))
+        stained = (levels >= threshold) & near
+        count, labels = cv2.connectedComponents(stained.view(np.uint8))
+        yield (
+            window,
+            threshold,
+            (np.bincount(labels[stained & seeds], minlength=count) > 0).take(labels),
+        )
+
+
+def _bodies(signs: _Signs) -> Image:
+    """Extend the seeds to whole, filled bodies: 0 or 255."""
+    bodies = np.zeros_like(signs.seeds)
+    for window, _, stained in _grown(signs):
+        bodies[window][stained] = 255
+    bodies = cv2.dilate(bodies, _disc(5))
     outlines, _ = cv2.findContours(bodies, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    return cv2.erode(cv2.drawContours(bodies, outlines, -1, 255, cv2.FILLED), _TRIM)
+    bodies = cv2.erode(
+        cv2.drawContours(bodies, outlines, -1, 255, cv2.FILLED), _disc(signs.growth.trim)
+    )
+    return bodies if signs.lit is None else bodies & signs.lit

@@ -30,7 +30,7 @@ class Cell:
         kind: Red cell, white cell or debris (platelets included).
         cut_by_edge: Whether part of it lies outside the picture or the eyepiece's circle.
         outline: (N, 2) float32 corners as x, y. Overlapping cells share out their common part.
-        contrast: Above 1 in a washed-out field: how much `crop_cell` deepens the stain.
+        probability: That it is an infected red cell, by the built-in judge.
     """
 
     x: float
@@ -39,7 +39,7 @@ class Cell:
     kind: Kind
     cut_by_edge: bool
     outline: Floats = field(repr=False, compare=False)
-    contrast: float = 1.0
+    probability: float | None = None
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,4 @@ def crop_cell(image: Image, cell: Cell) -> Image:
     mask = np.zeros((bottom - top, right - left), np.uint8)
     polygon = np.round((corners - (left, top)) * 2**_SUBPIXEL_BITS).astype(np.int32)
     cv2.fillPoly(mask, [polygon], 1, shift=_SUBPIXEL_BITS)
-    pixels = image[top:bottom, left:right]
-    if cell.contrast > 1:
-        brightest = np.maximum(pixels.max(axis=(0, 1)), 1)
-        table = brightest * (np.arange(256)[:, None] / brightest) ** cell.contrast
-        pixels = cv2.LUT(pixels, table.clip(0, 255).round().astype(np.uint8)[None])
-    return cut_out(pixels, mask)
+    return cut_out(image[top:bottom, left:right], mask)

@@ -8,9 +8,9 @@ import numpy as np
 from otsuseg.errors import UsageError
 from otsuseg.images import Image
 from otsuseg.inference import Classifier
+from otsuseg.inference.field_model import built_in_field_model
 from otsuseg.smears.cells import Cell, Kind, crop_cell
 from otsuseg.smears.finder import find_cells
-from otsuseg.smears.stain_excess import weighed_by_field
 
 
 class Label(StrEnum):
@@ -36,6 +36,8 @@ class CountedCell:
         label: What it counts as now.
         probability: The model's probability of infection; None if the model never saw it.
         reviewed: Whether a person gave or confirmed the label.
+        flagged: Whether the model called it infected, whatever a person said later.
+        repeat: Whether another photo of the sample shows it too, and it is counted there.
     """
 
     number: int
@@ -43,6 +45,8 @@ class CountedCell:
     label: Label
     probability: float | None = None
     reviewed: bool = False
+    flagged: bool = False
+    repeat: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class Field:
         cells: Its objects, without those that the edge cuts too much to judge.
         refusal: Why the photo is left out, in which case it has no cells.
         confirmed: Whether a person has accepted its flagged cells as a whole.
+        model: The version of all that found and judged the cells.
+        drawn: Whether the classifier learned from drawn cells alone.
     """
 
     name: str
@@ -65,35 +71,46 @@ class Field:
     cells: tuple[CountedCell, ...] = ()
     refusal: str | None = None
     confirmed: bool = False
+    model: str = ""
+    drawn: bool = False
 
     def labelled(self, *labels: Label) -> list[CountedCell]:
         """Return the cells that have one of these labels."""
         return [cell for cell in self.cells if cell.label in labels]
+
+    def counted(self, *labels: Label) -> list[CountedCell]:
+        """Likewise, without those that are counted in another photo."""
+        return [cell for cell in self.labelled(*labels) if not cell.repeat]
 
 
 def analyse_field(
     image: Image, classifier: Classifier, *, name: str = "field", diameter: float | None = None
 ) -> Field:
     """Find and classify the cells of an upright (H, W, 3) RGB uint8 photo of a thin film."""
-    if classifier.info.positive_class is None:
-        raise UsageError("this model has no infected class, so it cannot count parasites")
+    info = classifier.info
+    if not info.parasite_classes:
+        raise UsageError(f"{classifier.name} has no infected class; train it with --positive")
     found = find_cells(image, diameter=diameter)
-    field = Field(name, image.shape[1], image.shape[0], found.diameter, refusal=found.refusal)
+    version = built_in_field_model().version
+    if not classifier.built_in:
+        version += f"+{classifier.name}-{classifier.session.checksum:08x}"
+    size = image.shape[1], image.shape[0]
+    field = Field(name, *size, found.diameter, (), found.refusal, model=version, drawn=info.drawn)
     if found.refusal:
         return field
     whole = [cell for cell in found.cells if not cell.cut_by_edge]
-    crops = [crop_cell(image, cell) for cell in whole if cell.kind is Kind.RED_CELL]
-    probabilities = iter(weighed_by_field(classifier.positive_probability(crops), crops))
+    red = [cell for cell in whole if cell.kind is Kind.RED_CELL]
+    if classifier.built_in:
+        probabilities = iter([cell.probability or 0.0 for cell in red])
+    else:
+        crops = [crop_cell(image, cell) for cell in red]
+        probabilities = iter(classifier.positive_probability(crops).tolist())
     cells = []
     for number, cell in enumerate(whole, 1):
         if cell.kind is Kind.RED_CELL:
-            probability = float(next(probabilities))
-            label = (
-                Label.INFECTED
-                if probability >= classifier.info.field_threshold
-                else Label.UNINFECTED
-            )
-            cells.append(CountedCell(number, cell, label, probability))
+            flagged = (probability := next(probabilities)) >= info.field_threshold
+            label = Label.INFECTED if flagged else Label.UNINFECTED
+            cells.append(CountedCell(number, cell, label, probability, flagged=flagged))
         else:
             cells.append(CountedCell(number, cell, Label(cell.kind.value)))
     return replace(field, cells=tuple(cells))

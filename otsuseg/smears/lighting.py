@@ -12,6 +12,7 @@ from otsuseg.images.scene import lit_area
 
 _THUMBNAIL_SIDE = 480
 _LIGHT_DEGREE = 4
+_CLEAR, _EMPTY = 0.45, 0.88  # The darkest place, as a share of the glass.
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,20 @@ class Lighting:
         return cv2.transform(density, self.cell_density[None] / (self.cell_density**2).sum())
 
 
+def without_haze(image: Image) -> Image:
+    """Take off the even light that washes a photo out; a clear one has something dark in it."""
+    step = max(1, min(image.shape[:2]) // 350)
+    sample = cv2.blur(image[::step, ::step], (2, 2))
+    glass = np.percentile(sample[::4, ::4], 95, axis=(0, 1)).clip(1)
+    darkest = min(cv2.minMaxLoc(c)[0] / g for c, g in zip(cv2.split(sample), glass, strict=True))
+    if not _CLEAR < darkest < _EMPTY:
+        return image
+    wanted = np.interp(darkest, (_CLEAR, 0.6), (_CLEAR, 0.35))
+    haze = (darkest - wanted) / (1 - wanted) * glass
+    levels = (np.arange(256)[:, None] - haze) / (glass - haze) * glass
+    return cv2.LUT(image, levels.clip(0, 255).astype(np.uint8)[None])
+
+
 def measure_lighting(image: Image) -> Lighting:
     """Measure the lit area, the light and the red cells' colour of an (H, W, 3) RGB field."""
     height, width = image.shape[:2]
@@ -63,8 +78,10 @@ def typical_density(densities: Floats) -> Floats:
     """Return the median of the stained rows of (N, 3) optical densities."""
     sample = densities[:: max(1, len(densities) // 4000)]
     shade = sample.mean(axis=1)
-    # Capped, so that a few dark nuclei do not pull Otsu's threshold above pale red cells.
+    # Capped, so that dark nuclei do not pull Otsu's threshold above pale red cells.
     ceiling = max(float(np.percentile(shade, 98)), 0.02)
+    if (visible := shade > np.clip(0.1 * ceiling, 0.04, 0.06)).any():
+        ceiling = min(ceiling, 2 * float(np.median(shade[visible])))
     levels = (np.clip(shade / ceiling, 0, 1) * 255).astype(np.uint8)
     threshold, _ = cv2.threshold(levels, 0, 255, cv2.THRESH_OTSU)
     stained = sample[levels > threshold] if levels.max() > threshold else sample

@@ -7,7 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.images import Floats
-from otsuseg.smears.sightings import Sightings
+from otsuseg.inference.session import Session
+from otsuseg.smears.lighting import Lighting, stain_channels
+from otsuseg.smears.sightings import Sightings, sight_objects
 
 _CORNERS = 48
 _TURNS = np.arange(_CORNERS) * 2 * np.pi / _CORNERS
@@ -22,6 +24,13 @@ _MARGIN = 1.025
 _EMPTY = 0.15
 DETAIL = 2
 """Outlines are refined on maps this many times larger than the network's input."""
+
+
+def sight_cells(density: Floats, lighting: Lighting, finder: Session) -> Sightings:
+    """Find and outline the objects in (H, W, 3) density, `DETAIL` times the finder's scale."""
+    coarse = cv2.resize(density, None, fx=1 / DETAIL, fy=1 / DETAIL, interpolation=cv2.INTER_AREA)
+    seen = distinct(sight_objects(stain_channels(coarse, lighting.cell_density), finder))
+    return snap_to_edges(seen, lighting.shade(density))
 
 
 def distinct(seen: Sightings) -> Sightings:
@@ -60,6 +69,16 @@ def clip_to_view(seen: Sightings, view: NDArray[np.uint8]) -> tuple[Sightings, F
     reached = np.maximum(visible.cumprod(axis=2).sum(axis=2), 1) / 20
     rays = (seen.rays * np.minimum(reached, 1)).astype(np.float32)
     return replace(seen, rays=rays), (~visible.all(axis=2)).mean(axis=1)
+
+
+def red_cell_colour(seen: Sightings, density: Floats, guess: Floats) -> Floats:
+    """Return the (3,) density of the median cell. A nucleus, however large, has one vote."""
+    cells = seen.only(~seen.is_debris)
+    if len(cells.rays) < 3:
+        return guess
+    rim = cells.rays[..., None] * 0.7
+    colours = np.median(_sample(density, cells, rim)[:, ::4, 0], axis=1)
+    return np.asarray(np.maximum(np.median(colours, axis=0), 0.01), np.float32)
 
 
 def edge_widths(seen: Sightings, shade: Floats) -> Floats:
@@ -109,7 +128,7 @@ def _sample(
     points = ((points + (0.5 + 0.5j)) * DETAIL - (0.5 + 0.5j)).astype(np.complex64)
     where = points.view(np.float32).reshape(len(points), -1, 2)
     values = cv2.remap(shade, where, None, cv2.INTER_LINEAR, borderMode=border)
-    return values.reshape(distances.shape)
+    return values.reshape(distances.shape + shade.shape[2:])
 
 
 def _smoothest_path(merit: NDArray) -> NDArray:

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.runs.info import ErrorCounts
 from otsuseg.smears.fields import RED_LABELS, Field, Label
-from otsuseg.smears.interval import infected_interval
+from otsuseg.smears.interval import exact_interval, infected_interval
+from otsuseg.smears.overlaps import with_repeats_marked
 
 ASSUMED_RED_CELLS_PER_UL = 5_000_000
-ENOUGH_RED_CELLS = 2_000
+ENOUGH_RED_CELLS = 5_000
+_MOST_PLAUSIBLE_FALSE = 0.025
 
 
 class Finding(StrEnum):
@@ -36,7 +38,8 @@ class SampleCount:
         gametocytes: Cells that a person marked so.
         white_cells: Objects set aside as white cells.
         finding: What the count supports.
-        interval_percent: 95% bounds on the parasitaemia; None without a usable field.
+        interval_percent: 95% bounds on the parasitaemia; None without a usable field, or from a
+            model of drawn cells.
         reviewed: Whether a person has looked at the sample and confirmed every flagged cell.
         errors: The model's error counts that the interval rests on.
         controlled: Whether the false positives in `errors` come from the lab's negative slide.
@@ -59,7 +62,7 @@ class SampleCount:
     @property
     def parasitaemia_percent(self) -> float | None:
         """Infected cells in 100 red cells, as counted."""
-        return 100 * self.infected_cells / self.red_cells if self.red_cells else None
+        return 100 * self.infected_cells / self.red_cells if self.interval_percent else None
 
     @property
     def too_few_cells(self) -> bool:
@@ -91,25 +94,33 @@ def pool_fields(
     control: Sequence[Field] | None = None,
     red_cells_per_ul: float | None = None,
 ) -> SampleCount:
-    """Add up the cells of one sample's fields.
+    """Add up the cells of one sample's fields. A cell that two photos show counts once.
 
     `errors` is the classifier's `info.errors`. The fields of a negative `control` slide replace its
     false-positive rate with this laboratory's.
     """
-    if control is not None:
+    drawn = any(field.drawn for field in fields)
+    errors = None if errors is None or errors.on_crops else errors
+    if control is not None and not drawn:
         errors = with_control(errors, control)
-    cells = [cell for field in fields for cell in field.cells]
+    fields = with_repeats_marked(fields)
+    cells = [cell for field in fields for cell in field.cells if not cell.repeat]
     tally = Counter(cell.label for cell in cells)
     red, infected = sum(tally[label] for label in RED_LABELS), tally[Label.INFECTED]
     confirmed = sum(cell.reviewed for cell in cells if cell.label is Label.INFECTED)
     looked_at = any(cell.reviewed for cell in cells) or any(field.confirmed for field in fields)
-    low, high = infected_interval(infected, red, errors, confirmed=confirmed) if red else (0, 1)
+    sure, (low, high) = 0, (0.0, 1.0)
+    if errors and errors.between_labs:
+        limit = errors.between_labs.sure_probability
+        sure = sum((c.probability or 0) >= limit for c in cells if c.label is Label.INFECTED)
+    if red:
+        low, high = infected_interval(infected, red, errors, confirmed=confirmed, sure=sure)
     if not red:
         finding = Finding.NO_USABLE_FIELD
+    elif drawn or (errors is None and confirmed < infected):
+        finding = Finding.ERROR_RATE_UNKNOWN
     elif not infected:
         finding = Finding.NONE_SEEN
-    elif errors is None and confirmed < infected:
-        finding = Finding.ERROR_RATE_UNKNOWN
     else:
         finding = Finding.PARASITES_SEEN if low > 0 else Finding.WITHIN_FALSE_POSITIVES
     return SampleCount(
@@ -120,7 +131,7 @@ def pool_fields(
         gametocytes=tally[Label.GAMETOCYTE],
         white_cells=tally[Label.WHITE_CELL],
         finding=finding,
-        interval_percent=(100 * low, 100 * high) if red else None,
+        interval_percent=(100 * low, 100 * high) if red and not drawn else None,
         reviewed=looked_at and confirmed == infected,
         errors=errors,
         controlled=control is not None,
@@ -130,12 +141,34 @@ def pool_fields(
 
 def with_control(errors: ErrorCounts | None, control: Sequence[Field]) -> ErrorCounts:
     """Return `errors` with the false positives measured on the fields of a negative slide."""
-    cells = sum(len(field.labelled(*RED_LABELS)) for field in control)
-    if not cells:
+    errors = None if errors is None or errors.on_crops else errors
+    limits = errors.between_labs if errors else None
+    slide = pool_fields("control", control, errors=errors if limits else None)
+    if not slide.red_cells:
         raise OtsusegError("the control slide has no usable field")
-    flagged = sum(len(field.labelled(Label.INFECTED)) for field in control)
-    found, positives = (errors.true_positives, errors.positives) if errors else (0, 0)
-    return ErrorCounts(flagged, cells, found, positives)
+    doubtful = exact_interval(slide.infected_cells, slide.red_cells)[0] > _MOST_PLAUSIBLE_FALSE
+    if doubtful or slide.finding is Finding.PARASITES_SEEN:
+        raise OtsusegError(
+            f"the control does not look negative: {slide.infected_cells:,} of its "
+            f"{slide.red_cells:,} red cells count as infected. Give another slide, or review it "
+            "and mark its false positives as uninfected"
+        )
+    cells = [cell for field in slide.fields for cell in field.cells if not cell.repeat]
+    false = sum(cell.flagged or cell.label is Label.INFECTED for cell in cells)
+    if errors is None:
+        return ErrorCounts(false, slide.red_cells, 0, 0)
+    most = exact_interval(false, slide.red_cells)[1]
+    if limits:
+        # A small control that is as clean as any other lab's must not widen the interval.
+        if false / slide.red_cells < limits.most_false_positives / 2:
+            most = min(most, limits.most_false_positives)
+        sure = min(
+            most, limits.most_sure_false_positives * max(1, most / limits.most_false_positives)
+        )
+        if seen := sum((cell.probability or 0) >= limits.sure_probability for cell in cells):
+            sure = max(sure, exact_interval(seen, slide.red_cells)[1])
+        limits = replace(limits, most_false_positives=most, most_sure_false_positives=sure)
+    return replace(errors, false_positives=false, negatives=slide.red_cells, between_labs=limits)
 
 
 def checked_count(red_cells_per_ul: float) -> float:

@@ -2,29 +2,37 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from otsuseg.cells import screening
 from otsuseg.images import Floats, Image, is_gray
+from otsuseg.inference import screening
+from otsuseg.inference.field_model import HEALTHY, INFECTED, WHITE
 from otsuseg.smears.outlines import DETAIL, edge_widths
-from otsuseg.smears.sightings import WORKING_DIAMETER, Sightings
+from otsuseg.smears.sightings import WORKING_DIAMETER
+from otsuseg.smears.survey import Survey
 
 BLANK = "blank: nothing stained is in view"
 GREY = "a grey picture: parasites are told by their colour"
 BLURRED = "too blurred to show parasites; focus and take it again"
 NO_RED_CELLS = "no separate red cells: a thick film, far out of focus, or not a blood smear"
 NOT_STAINED = "not a stained blood smear: its colours are those of something else"
+SMALL_CELLS = "red cells only {} px wide cannot show a ring; magnify more, or keep the full size"
+SCREENSHOT = "a screenshot in which the photo cannot be told from the rest; give the photo itself"
 ONE_CELL = "too few red cells for a field; for single cells, use `otsuseg predict`"
 
 # The least optical density of a stained cell. Below it there is only noise and uneven light.
 _FAINTEST_CELL = 0.04
 _SMALLEST_SIDE, _LARGEST_CROP = 64, 400
 _MOST_DIAMETERS_SQUARED = 10_000
-_FEWEST_CELLS = 3
+_FEWEST_CELLS = 4
 # The share of the stain that lies in cells, and the network's confidence in the clearer cells.
-_LEAST_EXPLAINED, _LEAST_CONFIDENCE = 0.55, 0.76
+_LEAST_EXPLAINED, _LEAST_CONFIDENCE = 0.65, 0.64
+_LEAST_CONFIDENCE_IN_A_FEW = 0.81
+_LEAST_AMONG_PARASITES = 0.85  # The nuclei of a thick film can pass for infected cells.
 # As a share of the cell's diameter. A ring's chromatin dot is about this wide.
 _WIDEST_EDGE = 0.12
-_SPARSE = 0.12
+_SMALLEST_CELL = 28
+_INK = 3  # Lettering is darker than this many red cells.
 
 
 def picture_refusal(image: Image) -> str | None:
@@ -34,9 +42,21 @@ def picture_refusal(image: Image) -> str | None:
     step = max(1, min(image.shape[:2]) // 200)
     if cv2.meanStdDev(image[::step, ::step])[1].max() < 1:
         return BLANK
-    if is_gray(image):
-        return GREY
-    return ONE_CELL if max(image.shape) <= _LARGEST_CROP and not screening.refusal(image) else None
+    if _ruled_lines(image) > 4:
+        return SCREENSHOT
+    return GREY if is_gray(image) else None
+
+
+def _ruled_lines(image: Image) -> int:
+    """Rows where one exact colour meets another over a third of the width, as between panels."""
+    green = image[:, :: max(1, image.shape[1] // 100), 1].astype(np.int16)
+    level = green[:, 1:] == green[:, :-1]
+    ruled = level[1:] & level[:-1] & (abs(np.diff(green[:, 1:], axis=0)) > 12)
+    return int((ruled.mean(axis=1) > 1 / 3).sum())
+
+
+def is_one_cell(image: Image) -> bool:
+    return max(image.shape) <= _LARGEST_CROP and not is_gray(image) and not screening.refusal(image)
 
 
 def colour_refusal(cell_density: Floats) -> str | None:
@@ -53,32 +73,32 @@ def size_refusal(pixels: Image, diameter: float) -> str | None:
     return ONE_CELL if min(pixels.shape[:2]) < 1.5 * diameter else None
 
 
-def film_refusal(whole: Sightings, outlines: Floats, shade: Floats, view: Image) -> str | None:
-    """Judge the red cells that are wholly in view, and how well all cells' `outlines` fit."""
-    if len(whole.scores) < _FEWEST_CELLS:
+def film_refusal(survey: Survey, chances: Floats, diameter: float) -> str | None:
+    """Judge the outlined objects, given the judge's (N, 4) probabilities."""
+    likeliest = chances.argmax(axis=1)
+    red = np.isin(likeliest, (HEALTHY, INFECTED))
+    whole = survey.seen.only(red & ~survey.cut)
+    if red.sum() < _FEWEST_CELLS or len(whole.scores) < 2:
         return NO_RED_CELLS
-    covered = np.zeros(shade.shape, np.uint8)
-    for outline in np.round(outlines).astype(np.int32):
-        cv2.fillPoly(covered, [outline], 1)
-    # The light fades towards the edge of an eyepiece, and that is no stain.
-    view = cv2.erode(view, np.ones((DETAIL * WORKING_DIAMETER + 1,) * 2, np.uint8))
-    stained = (shade > 0.5) & (view > 0)
-    explained = covered[stained].mean() if stained.any() else 0
-    if explained < _LEAST_EXPLAINED or np.percentile(whole.scores, 70) < _LEAST_CONFIDENCE:
+    least = _LEAST_EXPLAINED if np.mean(likeliest == HEALTHY) > 1 / 3 else _LEAST_AMONG_PARASITES
+    needed = _LEAST_CONFIDENCE if len(whole.scores) >= 8 else _LEAST_CONFIDENCE_IN_A_FEW
+    unsure = np.percentile(whole.scores, 70) < needed
+    if unsure or _explained(survey, red, likeliest == WHITE) < least:
         return NO_RED_CELLS
-    if _is_thick_film(covered, shade, view, cells=len(outlines)):
-        return NO_RED_CELLS
-    blur = np.percentile(edge_widths(whole, shade), 30) / np.median(2 * whole.radii)
+    if diameter < _SMALLEST_CELL:
+        return SMALL_CELLS.format(round(diameter))
+    blur = np.percentile(edge_widths(whole, survey.shade), 30) / np.median(2 * whole.radii)
     return BLURRED if blur > _WIDEST_EDGE else None
 
 
-def _is_thick_film(covered: Image, shade: Floats, view: Image, *, cells: int) -> bool:
-    """Bare nuclei can pass for red cells, but they are sparse and lie in a mottled residue."""
-    if cv2.countNonZero(covered) > _SPARSE * cv2.countNonZero(view):
-        return False
-    between = cv2.erode(view * (covered == 0), np.ones((15, 15), np.uint8)) > 0
-    if not between.any():
-        return False
-    mottle = np.abs(cv2.blur(shade, (5, 5)) - cv2.blur(shade, (31, 31)))[between]
-    specks = cv2.connectedComponents(((shade > 0.5) & between).astype(np.uint8))[0] - 1
-    return bool(specks > 1.5 * cells or np.median(mottle) > 0.015)
+def _explained(survey: Survey, red: NDArray[np.bool_], white: NDArray[np.bool_]) -> float:
+    """The share of the stain outside white cells that lies in red cells."""
+    owner = np.zeros(survey.shade.shape, np.uint8)
+    for value, chosen in ((1, red), (2, white)):
+        for outline in np.round(survey.outlines[chosen]).astype(np.int32):
+            cv2.fillPoly(owner, [outline], value)
+    # The light fades towards the edge of an eyepiece, and that is no stain.
+    view = cv2.erode(survey.view, np.ones((DETAIL * WORKING_DIAMETER + 1,) * 2, np.uint8))
+    stained = (survey.shade > 0.5) & (survey.shade < _INK) & (view > 0)
+    outside, inside, _ = np.bincount(owner[stained], minlength=3)
+    return float(inside / max(inside + outside, 1))

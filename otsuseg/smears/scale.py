@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from otsuseg.images import Image, resized
+from otsuseg.inference.session import Session
 from otsuseg.smears.lighting import Lighting, stain_channels
 from otsuseg.smears.sightings import WORKING_DIAMETER, sight_objects
 
@@ -15,7 +16,7 @@ _STEP = 1.6
 _SURE = 0.5
 
 
-def estimate_diameter(pixels: Image, lighting: Lighting) -> float | None:
+def estimate_diameter(pixels: Image, lighting: Lighting, finder: Session) -> float | None:
     """Return the typical red-cell diameter in the lit box `pixels`, or None if none is seen."""
     # Halvings, so that no patch is reduced from far more pixels than it needs.
     levels = [pixels]
@@ -32,7 +33,7 @@ def estimate_diameter(pixels: Image, lighting: Lighting) -> float | None:
         patch = resized(_part(level, rows, columns), scale * pixels.shape[1] / level.shape[1])
         view, light = (_part(whole, rows, columns) for whole in (lighting.view, lighting.light))
         density = replace(lighting, view=view, light=light).density(patch)
-        seen = sight_objects(stain_channels(density, lighting.cell_density))
+        seen = sight_objects(stain_channels(density, lighting.cell_density), finder)
         sure = (seen.scores > _SURE) & ~seen.is_debris
         if sure.any():
             diameter = 2 * float(np.median(seen.radii[sure]))

@@ -1,8 +1,6 @@
 """Run the small network that marks the centre and the outline of each object in a field."""
 
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,7 +9,6 @@ from numpy.typing import NDArray
 from otsuseg.images import Floats
 from otsuseg.inference.session import Session
 
-WEIGHTS = Path(__file__).with_name("finder.onnx")
 # The network takes red cells of about this many pixels across, and from 17 to 33.
 WORKING_DIAMETER = 24
 STRIDE = 2
@@ -46,12 +43,12 @@ class Sightings:
         return Sightings(**{name: values[chosen] for name, values in vars(self).items()})
 
 
-def sight_objects(channels: Floats) -> Sightings:
+def sight_objects(channels: Floats, finder: Session) -> Sightings:
     """Find the objects in (H, W, 2) stain channels."""
     height, width = channels.shape[:2]
     padding = (0, -height % _SIZE_MULTIPLE), (0, -width % _SIZE_MULTIPLE), (0, 0)
     padded = np.pad(channels, padding)
-    maps = _session().runtime.run(None, {"channels": padded[None]})[0][0]
+    maps = finder.runtime.run(None, {"channels": padded[None]})[0][0]
     strongest = np.maximum(maps[..., 0], maps[..., 1])
     peaks = strongest == cv2.dilate(strongest, np.ones((3, 3), np.uint8))
     rows, columns = np.nonzero(peaks & (_sigmoid(strongest) > _LOWEST_SCORE))
@@ -66,9 +63,3 @@ def sight_objects(channels: Floats) -> Sightings:
 
 def _sigmoid(logits: Floats) -> Floats:
     return np.asarray((1 + np.tanh(logits / 2)) / 2, np.float32)
-
-
-@cache
-def _session() -> Session:
-    # Fields are worked on side by side, which keeps the cores busier than threads within one.
-    return Session(WEIGHTS.read_bytes(), threads=1)

@@ -12,6 +12,8 @@ from otsuseg.runs.info import read_info
 from otsuseg.runs.recipe import Recipe
 from otsuseg.runs.settings import with_settings
 
+_STAIN = ("stain", "stain-1")
+
 
 def choose_recipe(
     name: str | Path | None,
@@ -34,7 +36,7 @@ def choose_recipe(
         recipe = load_recipe("adapt") if folder == BUILT_IN else parent
     else:
         implied = segmented_with or ("stain" if segmented else "none")
-        stained = settings.get("segmentation", implied) == "stain"
+        stained = settings.get("segmentation", implied) in _STAIN
         recipe = recipe_for(settings.get("model", "cnn12"), stained=stained)
     if parent:
         shape = replace(parent.input, segmentation=recipe.input.segmentation)
@@ -49,7 +51,7 @@ def choose_recipe(
     if segmented and recipe.input.segmentation == "none":
         raise UsageError("--segmented contradicts segmentation=none")
     shape = recipe.input
-    if shape.window < 1 and (shape.segmentation != "stain" or shape.normalization == "cell"):
+    if shape.window < 1 and (shape.segmentation not in _STAIN or shape.normalization == "cell"):
         raise UsageError("a window needs stain images without cell normalization; set window=1")
     if parent and (recipe.network, recipe.input.size) != (parent.network, parent.input.size):
         raise UsageError("--init continues that run's network, so its model and size cannot change")

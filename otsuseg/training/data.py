@@ -9,17 +9,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from otsuseg.cells.screening import refusal
 from otsuseg.datasets.classes import class_key, model_classes, positive_class
 from otsuseg.datasets.labelled import Dataset, LabelledImage, distinct_rows
 from otsuseg.datasets.splits import Split, Splitter
 from otsuseg.datasets.store import ArrayStore, write_store
 from otsuseg.errors import ImageError, OtsusegError, UsageError
 from otsuseg.files.stored import fingerprint
+from otsuseg.files.text import name_key
 from otsuseg.images import Image, is_gray
 from otsuseg.images.pictures import pixel_digest, read_picture
 from otsuseg.inference import model_folder
 from otsuseg.inference.ensemble import Ensemble
+from otsuseg.inference.screening import refusal
 from otsuseg.pool import map_in_order
 from otsuseg.progress import log, track
 from otsuseg.runs.info import KERAS_FILE, RunInfo, read_info
@@ -52,6 +53,7 @@ class TrainingSet:
     teacher: NDArray[Any] | None = None
     ancestors: tuple[RunInfo, ...] = ()
     failures: tuple[tuple[str, str], ...] = ()
+    more_positive_classes: tuple[str, ...] = ()
 
     @property
     def folder(self) -> Path:
@@ -95,12 +97,16 @@ def load_training_set(
     *,
     init: str | Path | None,
     teacher: str | Path | None,
-    positive: str | None,
+    positive: str | Sequence[str] | None,
     jobs: int | None,
 ) -> TrainingSet:
     """Prepare every picture for `recipe`, into a scratch file in `folder`."""
     ancestors = tuple(read_info(model_folder(run)) for run in (init, teacher) if run is not None)
-    dataset, classes, positive = _with_classes(dataset, positive, ancestors)
+    named: list[Any] = [positive] if isinstance(positive, str) else list(positive or ())
+    if ancestors and not named:
+        named = [*filter(None, [ancestors[0].positive_class]), *ancestors[0].more_positive_classes]
+    dataset, classes = _with_classes(dataset, ancestors)
+    first, *more = (positive_class(classes, name) for name in [*named] or [None])
     dataset, store, failures = _decoded(dataset, recipe, folder / "images", jobs)
     if absent := set(classes) - set(dataset.classes):
         raise OtsusegError(f"there is no usable picture of {', '.join(sorted(absent))}")
@@ -115,7 +121,17 @@ def load_training_set(
     )
     labels = np.array([classes.index(image.label) for image in dataset.images])
     return TrainingSet(
-        store, labels, classes, identity, dataset, positive, start, taught, ancestors, failures
+        store,
+        labels,
+        classes,
+        identity,
+        dataset,
+        first,
+        start,
+        taught,
+        ancestors,
+        failures,
+        more_positive_classes=tuple(filter(None, more)),
     )
 
 
@@ -128,27 +144,27 @@ def seen_by(
     """
     digests = {digest for info in models for digest in info.images}
     patients = {
-        patient.casefold()
+        name_key(patient)
         for info in models
         if by_patient or info.recipe.split == "patient"
         for patient in info.patients
     }
-    return [i.digest in digests or (i.patient or "").casefold() in patients for i in images]
+    return [i.digest in digests or name_key(i.patient or "") in patients for i in images]
 
 
 def _with_classes(
-    dataset: Dataset, positive: str | None, ancestors: Sequence[RunInfo]
-) -> tuple[Dataset, tuple[str, ...], str | None]:
+    dataset: Dataset, ancestors: Sequence[RunInfo]
+) -> tuple[Dataset, tuple[str, ...]]:
     """A continued or taught model takes over its ancestor's classes, in the same order."""
     classes = dataset.classes
     if ancestors:
-        classes, positive = ancestors[0].classes, positive or ancestors[0].positive_class
+        classes = ancestors[0].classes
         names = model_classes(dataset.classes, classes)
         images = tuple(replace(image, label=names[image.label]) for image in dataset.images)
         dataset = replace(dataset, images=images)
     elif len(classes) < 2:
         raise OtsusegError(f"training needs two classes or more; found only {classes[0]}")
-    return dataset, classes, positive_class(classes, positive)
+    return dataset, classes
 
 
 def _decoded(

@@ -1,5 +1,7 @@
 """What a run's ``model.json`` says of a fitted model."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from otsuseg.extras import library_versions
@@ -23,10 +25,11 @@ def describe_run(
         name=name,
         classes=cells.classes,
         positive_class=cells.positive_class,
+        more_positive_classes=cells.more_positive_classes,
         threshold=0.5,
         field_threshold=field_threshold,
         recipe=job.recipe,
-        segmentation_revision=REVISION,
+        segmentation_revision=1 if job.recipe.input.segmentation == "stain-1" else REVISION,
         colour=colour,
         single_cells=single_cells,
         errors=_error_counts(scored, field_threshold),
@@ -57,4 +60,4 @@ def _error_counts(scored: Predictions, threshold: float) -> ErrorCounts | None:
         return None
     called = scored.probabilities[:, scored.positive] >= threshold
     counts = (called & ~positive, ~positive, called & positive, positive)
-    return ErrorCounts(*(int(np.count_nonzero(cells)) for cells in counts))
+    return replace(ErrorCounts(*(cells.sum().item() for cells in counts)), on_crops=True)

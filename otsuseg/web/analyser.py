@@ -12,8 +12,8 @@ from otsuseg.explanations.explainer import Explainer, Explanation
 from otsuseg.explanations.facts import is_doubtful
 from otsuseg.explanations.rewording import LanguageModel
 from otsuseg.files import write_bytes
-from otsuseg.images import Image, decode_image, encode_jpeg, read_image, resized
-from otsuseg.images.pictures import decode_picture
+from otsuseg.images import Image, encode_jpeg, read_image, resized
+from otsuseg.images.pictures import decode_photo, decode_picture
 from otsuseg.reports.count_pictures import close_up
 from otsuseg.smears import (
     CountedCell,
@@ -139,7 +139,7 @@ class Analyser:
         self, data: bytes, diameter: float | None
     ) -> tuple[Field, str, bytes, dict[int, bytes]]:
         try:
-            image = decode_image(data)
+            image = decode_photo(data)
         except ImageError as error:
             return Field("", refusal=str(error)), "", b"", {}
         result = analyse_field(image, self.classifier, diameter=diameter)

@@ -11,10 +11,10 @@ from typing import IO
 
 from flask import Blueprint, Response, send_file
 
-from otsuseg.files.tables import row_writer
-from otsuseg.images import encode_jpeg, read_image
+from otsuseg.files.tables import byte_order_mark, row_writer
+from otsuseg.images import read_image
 from otsuseg.reports.count import count_report
-from otsuseg.reports.count_pictures import mark_field
+from otsuseg.reports.count_pictures import marked_jpeg
 from otsuseg.reports.count_text import CELL_COLUMNS, cell_rows, summary_record
 from otsuseg.runs.info import RunInfo
 from otsuseg.smears import Label
@@ -36,9 +36,9 @@ def picture(sample_id: str, photo_id: int) -> Response:
 def marked(sample_id: str, photo_id: int) -> Response:
     with own_sample(sample_id) as sample:
         photo = counted_photo(sample, photo_id)
-        image = analyser().fields.run(lambda: mark_field(read_image(photo.original), photo.load()))
+        jpeg = analyser().fields.run(lambda: marked_jpeg(read_image(photo.original), photo.load()))
         stem = photo_stems([photo.name])[photo.name]
-        return _attachment(sample, f"{stem}.jpg", io.BytesIO(encode_jpeg(image)), "image/jpeg")
+        return _attachment(sample, f"{stem}.jpg", io.BytesIO(jpeg), "image/jpeg")
 
 
 @downloads.get(f"{FIELD}/cells/<int:number>/picture.jpg")
@@ -104,7 +104,8 @@ def _csv(rows: Iterable[Sequence[object]]) -> bytes:
     write_row = row_writer(text)
     for row in rows:
         write_row(row)
-    return text.getvalue().encode()
+    content = text.getvalue().encode()
+    return byte_order_mark([content]) + content
 
 
 def _file_name(sample: StoredSample) -> str:

@@ -33,7 +33,7 @@ def sample_record(analyser: Analyser, sample: StoredSample) -> dict[str, Any]:
         {"field": photo_id, "group": group, **_cell_record(counted)}
         for photo_id, result in zip(sample.photos, pooled.fields, strict=True)
         for counted in result.cells
-        if (group := analyser.group(counted))
+        if not counted.repeat and (group := analyser.group(counted))
     ]
     return {
         "id": sample.id,

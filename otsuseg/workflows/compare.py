@@ -1,12 +1,13 @@
 """``compare``: runs or evaluations side by side, with paired tests."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.files import read_json, write_bytes, write_csv, write_json, write_text
+from otsuseg.files.output import PathLike, claim, places
 from otsuseg.scoring.classification import METRIC_NAMES
 from otsuseg.scoring.pairs import Pair, compare_pairs
 from otsuseg.scoring.predictions import read_predictions
@@ -20,9 +21,12 @@ class Comparison:
     runs: dict[str, dict[str, Any]]
     """Each run's metrics, intervals and costs."""
     pairs: list[Pair]
+    out: Path | None = None
 
 
-def compare(runs: Sequence[str | Path], *, out: str | Path | None = None) -> Comparison:
+def compare(
+    runs: Sequence[str | Path], *, out: PathLike | None = None, overwrite: bool = False
+) -> Comparison:
     """Test every pair that was scored on the same images; other pairs are refused.
 
     ``out`` gets ``comparison.csv``, ``comparison.json``, ``heatmap.png`` and ``comparison.html``.
@@ -50,9 +54,15 @@ def compare(runs: Sequence[str | Path], *, out: str | Path | None = None) -> Com
         index = None if positive is None else classes.index(positive)
         scored[name] = read_predictions(folder / "predictions.csv", classes, index)
     comparison = Comparison(table, compare_pairs(scored))
-    if out:
-        _write(Path(out), comparison)
-    return comparison
+    if not out:
+        return comparison
+    writes = ("comparison.csv", "comparison.json", "comparison.html", "heatmap.png")
+    with claim(
+        out, command="compare", inputs=places(*folders), writes=writes, overwrite=overwrite
+    ) as output:
+        _write(output.staged, comparison)
+        output.publish()
+    return replace(comparison, out=output.path)
 
 
 def _write(folder: Path, comparison: Comparison) -> None:

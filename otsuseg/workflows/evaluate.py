@@ -11,13 +11,15 @@ from otsuseg.datasets.classes import model_classes
 from otsuseg.datasets.labelled import Dataset, LabelledImage, distinct_rows, read_dataset
 from otsuseg.datasets.patients import assign_patients, read_groups
 from otsuseg.errors import OtsusegError, UsageError
+from otsuseg.files.output import claim, places
+from otsuseg.files.text import name_key
 from otsuseg.inference.ensemble import Ensemble, Models
 from otsuseg.progress import log, track
 from otsuseg.runs.info import INFO_FILE
 from otsuseg.scoring.classification import classification_metrics
-from otsuseg.scoring.predictions import predictions_for
+from otsuseg.scoring.predictions import Predictions, predictions_for
 from otsuseg.training.data import seen_by
-from otsuseg.workflows.results import Result, write_results
+from otsuseg.workflows.results import RESULT_FILES, Result, write_results
 
 
 def evaluate(
@@ -29,6 +31,7 @@ def evaluate(
     patients: str | Path | None = None,
     patient_pattern: str | None = None,
     out: str | Path | None = None,
+    overwrite: bool = False,
     jobs: int | None = None,
 ) -> Result:
     """Score on class folders or a CSV file, or only on its ``test_groups``.
@@ -43,11 +46,26 @@ def evaluate(
     ensemble = Ensemble(model, weights)
     table = Path(patients) if patients else None
     dataset = assign_patients(read_dataset(Path(data)), table=table, pattern=patient_pattern)
+    if not out:
+        return Result(None, _score(ensemble, dataset, test_groups, jobs)[1])
+    inputs = [*places(data), *(member.name for member in ensemble.members)]
+    with claim(
+        out, command="evaluate", inputs=inputs, writes=RESULT_FILES, overwrite=overwrite
+    ) as output:
+        scored, metrics = _score(ensemble, dataset, test_groups, jobs)
+        write_results(output.staged, scored, metrics, title=metrics["model"], root=dataset.root)
+        output.publish()
+    return Result(output.path, metrics)
+
+
+def _score(
+    ensemble: Ensemble, dataset: Dataset, test_groups: str | Path | None, jobs: int | None
+) -> tuple[Predictions, dict[str, Any]]:
     names = model_classes(dataset.classes, ensemble.classes)
     offered = [replace(image, label=names[image.label]) for image in dataset.images]
     if test_groups:
-        wanted = {group.casefold() for group in read_groups(Path(test_groups))}
-        offered = [image for image in offered if image.group.casefold() in wanted]
+        wanted = {name_key(group) for group in read_groups(Path(test_groups))}
+        offered = [image for image in offered if name_key(image.group) in wanted]
         if not offered:
             raise OtsusegError(f"no group in {test_groups} is a patient here")
 
@@ -60,7 +78,7 @@ def evaluate(
     images = [unseen[row] for row in rows]
     if not images:
         cause = "the model has learned from them" if left_out else "none could be used"
-        raise OtsusegError(f"{data}: no pictures are left to score; {cause}")
+        raise OtsusegError(f"{dataset.root}: no pictures are left to score; {cause}")
     notes = [*dataset.notes, *notes]
     seen_patients = len({image.patient for image in left_out} - {None})
     if left_out:
@@ -92,9 +110,7 @@ def evaluate(
         "notes": notes,
         "failed": failed,
     }
-    if out:
-        write_results(Path(out), scored, metrics, title=metrics["model"], root=dataset.root)
-    return Result(Path(out) if out else None, metrics)
+    return scored, metrics
 
 
 def _unseen(

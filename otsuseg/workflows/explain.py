@@ -1,5 +1,6 @@
 """``explain``: why one cell got its verdict."""
 
+import glob
 import os
 import zlib
 from dataclasses import dataclass
@@ -9,12 +10,14 @@ from typing import Any
 from otsuseg.errors import ImageError, UsageError
 from otsuseg.explanations.explainer import Explainer, Explanation
 from otsuseg.explanations.rewording import LanguageModel
-from otsuseg.files import write_bytes, write_text
-from otsuseg.images import OUTPUT_MARKER, write_png
+from otsuseg.files import write_text
+from otsuseg.files.output import PathLike, claim, contents
+from otsuseg.images import write_png
+from otsuseg.images.find import hide_pictures
 from otsuseg.images.pictures import read_picture
 from otsuseg.reports.explanation import explanation_figure
 
-_LONGEST_NAME_BYTES = 200
+_LONGEST_NAME_BYTES = 190
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ def explain(
     *,
     model: str | Path | None = None,
     method: str | None = None,
-    out: str | Path | None = None,
+    out: PathLike | None = None,
+    overwrite: bool = False,
     llm: str | None = None,
     llm_model: str | None = None,
 ) -> ExplainResult:
@@ -46,6 +50,7 @@ def explain(
         model: A run folder; None is the built-in model.
         method: `gradcam`, `lime` or `features`; None is Grad-CAM where it can be had, else LIME.
         out: Folder for `<name>.<method>.png` and `.txt`; None writes nothing.
+        overwrite: Replace the explanation of another picture of this name.
         llm: Address of an OpenAI-compatible server that rewords the text.
         llm_model: That server's model; None is the first that it lists.
 
@@ -65,13 +70,24 @@ def explain(
     explanation = explainer.reworded(explanation, rewriter)
     if out is None:
         return ExplainResult(path, explanation)
-    folder = _output_folder(Path(out), path)
+    if Path(out).is_dir() and Path(out).samefile(path.parent):
+        out = Path(out, "explanations")  # Or a later command would take the figure for a cell.
     stem = f"{_short_name(path.name)}.{explanation.method}"
-    figure, text = folder / f"{stem}.png", folder / f"{stem}.txt"
-    write_png(figure, explanation_figure(explanation))
+    figure, text = f"{stem}.png", f"{stem}.txt"
     credit = "Worded by a language model from the measured facts.\n" * explanation.reworded
-    write_text(text, f"{explanation.text}\n{credit}")
-    return ExplainResult(path, explanation, (figure, text))
+    with claim(
+        out,
+        command="explain",
+        inputs=contents([path]),
+        writes=[glob.escape(figure), glob.escape(text)],
+        part=stem,
+        overwrite=overwrite,
+    ) as output:
+        hide_pictures(output)
+        write_png(output.staged / figure, explanation_figure(explanation))
+        write_text(output.staged / text, f"{explanation.text}\n{credit}")
+        output.publish()
+    return ExplainResult(path, explanation, (output.path / figure, output.path / text))
 
 
 def language_model(url: str | None, name: str | None) -> LanguageModel | None:
@@ -87,14 +103,3 @@ def _short_name(name: str) -> str:
     if len(raw) <= _LONGEST_NAME_BYTES:
         return name
     return f"{raw[:_LONGEST_NAME_BYTES].decode(errors='ignore')}-{zlib.crc32(raw):08x}"
-
-
-def _output_folder(out: Path, picture: Path) -> Path:
-    """Keep figures from being read as cells by a later command on the picture's folder."""
-    if out.exists() and not out.is_dir():
-        raise UsageError(f"{out} is a file; --out takes a folder")
-    if out.exists() and out.samefile(picture.parent):
-        out /= "explanations"
-    if not out.is_dir() or not any(out.iterdir()):
-        write_bytes(out / OUTPUT_MARKER, b"")
-    return out

@@ -14,6 +14,7 @@ from otsuseg.datasets.drawn import draw_cell
 from otsuseg.errors import ImageError, OtsusegError, UsageError
 from otsuseg.exporting.formats import export_litert, export_onnx
 from otsuseg.files import write_bytes
+from otsuseg.files.output import claim_file
 from otsuseg.images import find_images
 from otsuseg.images.pictures import read_picture
 from otsuseg.inference import Classifier, load_classifier, model_folder
@@ -100,7 +101,9 @@ def export(
             f"nothing was written: the verdict changes on {changed:.0%} of the pictures. "
             "Prune less, leave out --int8, or accept that with --tolerance."
         )
-    write_bytes(path, exported.content)
+    with claim_file(path, command="export", exclusive=True, overwrite=overwrite) as output:
+        write_bytes(output.staged / path.name, exported.content)
+        output.publish()
     return Export(
         out=path,
         format=format,

@@ -9,6 +9,8 @@ from otsuseg.runs.recipe import Recipe
 from otsuseg.scoring.predictions import Predictions, write_predictions
 from otsuseg.training.job import History
 
+RESULT_FILES = ("metrics.json", "predictions.csv", "report.html")
+
 
 @dataclass(frozen=True)
 class Result:
@@ -33,7 +35,6 @@ def write_results(
     from otsuseg.reports.run import run_report
 
     report = run_report(title, scored, metrics, root=root, history=history or [], recipe=recipe)
-    (folder / "metrics.json").unlink(missing_ok=True)
     write_predictions(folder / "predictions.csv", scored)
     write_text(folder / "report.html", report)
     write_json(folder / "metrics.json", metrics)

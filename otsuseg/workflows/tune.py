@@ -1,7 +1,7 @@
 """``tune``: a cross-validated grid search that never touches the test patients."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ def tune(
     test_groups: str | Path | None = None,
     patients: str | Path | None = None,
     patient_pattern: str | None = None,
-    positive: str | None = None,
+    positive: str | Sequence[str] | None = None,
     scheduler: str | None = None,
     jobs: int | None = None,
     settings: Mapping[str, Any] | None = None,

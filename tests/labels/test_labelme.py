@@ -30,7 +30,7 @@ def drawn(folder, *shapes):
     return read_labelme(saved(folder, *shapes)).mask(SIZE, labels=["parasite"])
 
 
-# Pixel counts and sums of flat positions of LabelMe 6.3.1's own export.
+# Pixel counts and sums of flat positions of LabelMe 6.3.1's own export; 7.9 rounds a mask's corner.
 @pytest.mark.parametrize(
     ("kind", "points", "expected"),
     [
@@ -39,10 +39,11 @@ def drawn(folder, *shapes):
         ("rectangle", [[30.5, 20.5], [4.2, 6.8]], (405, 270135)),
         ("circle", [[20.3, 18.6], [27.1, 25.9]], (349, 321080)),
         ("oriented_rectangle", [[10, 5], [30, 15], [25, 25], [5, 15]], (266, 204155)),
+        ("rotation", [[10, 5], [30, 15], [25, 25], [5, 15]], (266, 204155)),
         ("point", [[20.5, 20.5]], (97, 98940)),
         ("line", [[5, 5], [30, 8]], (241, 88688)),
         ("linestrip", [[5, 5], [30, 8], [12, 30]], (482, 345666)),
-        ("mask", [[3.7, 4.2], [8.7, 9.2]], (6, 1983)),
+        ("mask", [[3.7, 4.2], [8.7, 9.2]], (6, 1989)),
     ],
 )
 def test_each_shape_type_has_labelmes_pixels(tmp_path, kind, points, expected):

@@ -1,19 +1,26 @@
 """What 0.1.0 stored and documented still works. Commit 9085a5d made the files, from drawings."""
 
+import hashlib
 import json
 import re
 import shutil
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import pytest
 from tiny import TINY
 
 import otsuseg
 from otsuseg.datasets.drawn import draw_field
+from otsuseg.errors import UsageError
 from otsuseg.files import read_json, read_table, write_bytes
-from otsuseg.images import encode_jpeg
+from otsuseg.images import encode_jpeg, find_images, read_image
+from otsuseg.images.stamp import segmented_with
+from otsuseg.inference import load_classifier
 from otsuseg.runs.catalogue import load_recipe
+from otsuseg.segmentation import segment_image
+from otsuseg.training.choice import choose_recipe
 
 RELEASED = Path(__file__).with_name("0.1.0")
 ROOT = Path(__file__).parents[2]
@@ -56,13 +63,45 @@ def test_a_run_counts():
     assert [(s.red_cells, s.infected_cells) for s in samples] == [(40, 4), (20, 2)]
 
 
-def test_a_segmented_folder_is_recognised_as_finished():
-    assert otsuseg.segment("cells", "segmented").reused == 4
+def test_a_segmented_folder_trains_with_its_own_masks():
+    assert (
+        choose_recipe(
+            None, {}, segmented_with=segmented_with(next(find_images(Path("segmented"))))
+        ).input.segmentation
+        == "stain-1"
+    )
+    for path in find_images(Path("cells")):
+        stored = read_image(Path("segmented", *path.parts[1:]))
+        assert np.array_equal(segment_image(read_image(path), method="stain-1"), stored)
+
+
+def test_masks_of_two_revisions_are_never_mixed(trained_run):
+    assert {verdict.label for verdict in otsuseg.predict("segmented", model=trained_run)} == {None}
+    shutil.move("cells/Uninfected/new1__cell_1.png", "new1__cell_1.png")
+    for source in ("cells", "cells/Parasitized/new0__cell_1.png"):
+        with pytest.raises(UsageError, match="name another folder"):
+            otsuseg.segment(source, "segmented")
+    shutil.move("new1__cell_1.png", "cells/Uninfected")
+    assert otsuseg.segment("cells", "segmented").reused == 0
+    assert {segmented_with(path) for path in find_images(Path("segmented"))} == {"stain"}
+    assert {verdict.label for verdict in otsuseg.predict("segmented", model="run")} == {None}
+
+
+def test_a_run_on_the_old_masks_keeps_its_accuracy_on_real_cells(real_data):
+    """The masks are those that 0.1.0 gave these cells, so any run's verdicts are too."""
+    folders = (("nih-cells", 200), ("parasite-crops/images", 5), ("dpdx/images", 8))
+    paths = [path for name, step in folders for path in list(find_images(real_data / name))[::step]]
+    classifier, digest = load_classifier("run"), hashlib.sha256()
+    for path in paths:
+        digest.update(classifier.prepare(read_image(path)).tobytes())
+    assert digest.hexdigest()[:16] == "1143554d58b4f8fc"
 
 
 def test_a_count_is_recognised_and_counted_again():
     before = read_table(Path("count/samples.csv"), ["sample"])
-    otsuseg.count("photos", out="count")
+    with pytest.raises(UsageError, match="--overwrite"):
+        otsuseg.count("photos", out="count")
+    otsuseg.count("photos", out="count", overwrite=True)
     for old, new in zip(before, read_table(Path("count/samples.csv"), ["sample"]), strict=True):
         assert old.keys() <= new.keys()
         assert (old["red_cells"], old["infected_cells"]) == (

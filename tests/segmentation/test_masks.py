@@ -125,3 +125,22 @@ def test_real_development_data(real_data):
         cells = list(find_images(real_data / "nih-cells" / label))[::25]
         cells = [path for path in cells if re.match(r"C\d+", path.name)[0] not in held_out]
         assert low <= np.mean([parasite_mask(read_image(path)).any() for path in cells]) <= high
+
+
+def test_real_tight_crops_of_many_stains_are_marked(real_data):
+    marked = []
+    for row in read_table(real_data / "dpdx/parasites.csv", ["image", "x", "y", "radius"]):
+        x, y, reach = float(row["x"]), float(row["y"]), 1.1 * float(row["radius"])
+        rows, columns = (slice(max(0, round(c - reach)), round(c + reach)) for c in (y, x))
+        crop = read_image(real_data / "dpdx/images" / row["image"])[rows, columns].copy()
+        marked.append(parasite_mask(crop).any())
+    assert np.mean(marked) >= 0.95
+
+
+@pytest.mark.parametrize("colour", [(0, 0, 255), (255, 0, 0), (0, 0, 0)])
+def test_lettering_and_scale_bars_are_not_stain(colour):
+    image = draw_field(2, infected=0, white_cells=0).image
+    clean = parasite_mask(image)
+    cv2.putText(image, "2026-03-14 10:32:07  100x oil", (40, 70), 0, 1.4, colour, 3, cv2.LINE_AA)
+    cv2.rectangle(image, (850, 830), (1120, 842), colour, -1)
+    assert (parasite_mask(image) & ~clean).sum() < 100

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -6,7 +8,8 @@ from skimage import data
 from otsuseg.datasets.drawn import draw_cell, draw_field
 from otsuseg.errors import UsageError
 from otsuseg.images import decode_image, encode_jpeg, find_images, read_image
-from otsuseg.smears import Kind, crop_cell, find_cells, quality
+from otsuseg.inference import load_classifier
+from otsuseg.smears import Kind, Label, analyse_field, crop_cell, find_cells, quality
 
 PHOTOS = "astronaut chelsea coffee colorwheel hubble_deep_field immunohistochemistry retina rocket"
 DRAWING = draw_field(1, size=(800, 600), diameter=60, cells=50, infected=6)
@@ -32,6 +35,7 @@ def discs(*centres, radius=30):
         density += cv2.circle(np.zeros_like(density), centre, radius, 1, -1)
     slide = np.median(DRAWING.image[DRAWING.image[..., 1] > 200], axis=0)
     strip = slide * np.exp(-cv2.GaussianBlur(density, (0, 0), 1)[..., None] * [0.16, 0.46, 0.36])
+    strip += np.random.default_rng(0).normal(0, 1.5, strip.shape)
     return np.vstack([DRAWING.image, strip.astype(np.uint8)])
 
 
@@ -143,3 +147,48 @@ def test_a_real_phone_photo(real_data):
     whole = [c for c in found.cells if c.kind is Kind.RED_CELL and not c.cut_by_edge]
     assert found.refusal is None
     assert len(whole) == pytest.approx(205, rel=0.05)
+
+
+def test_a_screenshot_is_counted_as_its_photo():
+    screen = np.full((900, 1600, 3), 40, np.uint8)
+    screen[:90], screen[:, :420] = 235, 225
+    cv2.putText(screen, "File  Edit  View", (20, 50), 0, 1, (0, 0, 0), 2)
+    screen[200:800, 600:1400] = DRAWING.image
+    assert_all_found(find_cells(screen[200:, 600:]))
+    found = find_cells(screen)
+    assert found.refusal is None
+    assert len(red_centres(found)) == len(RED)
+
+
+def test_a_screenshot_of_the_web_app_is_refused_as_one():
+    picture = read_image(Path(__file__).parents[2] / "docs/images/web.png")
+    assert "screenshot" in find_cells(picture).refusal
+
+
+@pytest.mark.parametrize("colour", [(0, 0, 255), (255, 0, 0), (0, 0, 0)])
+def test_lettering_and_scale_bars_are_not_parasites(colour):
+    image = draw_field(2, infected=0).image
+    cv2.putText(image, "2026-03-14 10:32:07  100x oil", (40, 70), 0, 1.4, colour, 3, cv2.LINE_AA)
+    cv2.rectangle(image, (850, 830), (1120, 842), colour, -1)
+    field = analyse_field(image, load_classifier())
+    assert (field.refusal, field.labelled(Label.INFECTED)) == (None, [])
+
+
+def test_a_washed_out_field_gives_the_same_count():
+    image, classifier = draw_field(3).image, load_classifier()
+    for photo in (image, cv2.convertScaleAbs(image, alpha=0.3, beta=160)):
+        assert len(analyse_field(photo, classifier).labelled(Label.INFECTED)) == 4
+
+
+@pytest.mark.parametrize(("cells", "infected"), [(5, 1), (30, 27)])
+def test_a_tiny_field_and_a_heavily_infected_one(cells, infected):
+    side = 300 if cells == 5 else 800
+    image = draw_field(4, size=(side, side), cells=cells, infected=infected, white_cells=0).image
+    field = analyse_field(image, load_classifier())
+    assert len(field.cells) == cells
+    assert len(field.labelled(Label.INFECTED)) == pytest.approx(infected, rel=0.05)
+
+
+def test_cells_too_small_to_show_a_ring_are_refused():
+    small = cv2.resize(DRAWING.image, None, fx=0.33, fy=0.33, interpolation=cv2.INTER_AREA)
+    assert "px wide cannot show a ring" in find_cells(small).refusal

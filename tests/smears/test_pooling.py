@@ -43,7 +43,7 @@ def test_fields_are_pooled_and_not_averaged():
     sample = pool(field(10, 20), field(10, 980))
     assert (sample.parasitaemia_percent, sample.parasites_per_ul) == (2, 100_000)
     assert sample.too_few_cells
-    assert not pool(field(0, 2000)).too_few_cells
+    assert not pool(field(0, 5000)).too_few_cells
 
 
 @pytest.mark.parametrize("count", [4, 4e6])
@@ -98,8 +98,8 @@ def test_corrections_change_the_count():
 
 def test_confirmed_cells_are_no_false_positives():
     assert not pool(confirm_flagged(field(2, 1000)), field(1, 1000)).reviewed
-    sample = pool(confirm_flagged(field(2, 1000)), relabel_cell(field(1, 1000), 1, "infected"))
-    assert (sample.reviewed, sample.parasites_per_ul, cautions(sample)) == (True, 7500, [])
+    sample = pool(confirm_flagged(field(2, 2500)), relabel_cell(field(1, 2500), 1, "infected"))
+    assert (sample.reviewed, sample.parasites_per_ul, cautions(sample)) == (True, 3000, [])
 
 
 def test_adding_a_known_cell_relabels_it():

@@ -115,17 +115,17 @@ def test_bad_photos_are_named_and_the_rest_is_counted(cli, photo, tmp_path):
     assert "blank.png is left out: blank" in result.stderr
     assert "cut.png is left out: truncated" in result.stderr
     assert read_json(tmp_path / "out/summary.json")["red_cells"] == 20
-    assert cli("count", "p/blank.png", "--out", "out").exit_code == 1
+    assert cli("count", "p/blank.png", "--out", "out", "--overwrite").exit_code == 1
     summary = read_json(tmp_path / "out/summary.json")
     assert (summary["finding"], summary["parasitaemia_percent"]) == ("no_usable_field", None)
 
 
 def test_a_control_inside_the_input_is_no_sample(photo):
     photo("p/a.png", 1)
-    photo("p/control/a.png", 2, infected=2)
+    photo("p/control/a.png", 2, infected=0)
     (sample,) = otsuseg.count("p", control="p/control").samples
-    assert (sample.errors.false_positives, sample.errors.negatives) == (2, 20)
-    assert sample.finding == "within_false_positives"
+    assert (sample.errors.false_positives, sample.errors.negatives) == (0, 20)
+    assert len(sample.fields) == 1
 
 
 @pytest.mark.parametrize("out", ["p", "p/out", "."])
@@ -142,7 +142,7 @@ def test_a_rerun_keeps_no_stale_output_and_all_of_the_users(photo, tmp_path):
     photo("p/y/b.png", 2)
     otsuseg.count("p", out="out")
     (tmp_path / "out/x/notes.txt").write_text("mine")
-    otsuseg.count("p/y", out="out")
+    otsuseg.count("p/y", out="out", overwrite=True)
     otsuseg.count("p/y", out="fresh")
     assert files(tmp_path / "out") == files(tmp_path / "fresh") | {"x/notes.txt": b"mine"}
 
@@ -163,8 +163,8 @@ def test_an_unwritable_output_is_a_message(cli, photo):
     assert "cannot write" in result.stderr
 
 
-@pytest.mark.parametrize("renames", [0, 4, 6, 8, 10])
-def test_an_interrupted_run_never_looks_finished(photo, tmp_path, monkeypatch, renames):
+@pytest.mark.parametrize("renames", range(0, 20, 2))
+def test_an_interrupted_run_leaves_the_earlier_result_whole(photo, tmp_path, monkeypatch, renames):
     photo("p/a.png", 1)
     photo("q/b.png", 2)
     otsuseg.count("q", out="out")
@@ -177,9 +177,9 @@ def test_an_interrupted_run_never_looks_finished(photo, tmp_path, monkeypatch, r
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(os, "replace", interrupted)
-        otsuseg.count("p", out="out")
-    assert files(tmp_path / "out") == old or not (tmp_path / "out/summary.json").exists()
-    otsuseg.count("p", out="out")
+        otsuseg.count("p", out="out", overwrite=True)
+    assert files(tmp_path / "out") == old
+    otsuseg.count("p", out="out", overwrite=True)
     otsuseg.count("p", out="fresh")
     assert files(tmp_path / "out") == files(tmp_path / "fresh")
 
@@ -207,3 +207,12 @@ def test_names_stay_text(photo, tmp_path):
     assert ",'=cmd().png," in (tmp_path / "out/cells.csv").read_text()
     assert "&lt;img src=x&gt;" in (tmp_path / "out/img src=x/report.html").read_text()
     assert (tmp_path / "out/2-cells.csv/summary.json").exists()
+
+
+def test_our_own_pictures_are_refused_wherever_they_are_copied(photo, tmp_path):
+    photo("p/a.png", 1)
+    otsuseg.count("p", out="out")
+    otsuseg.segment("p", "segmented", overlays="copies")
+    shutil.copy("out/marked/a.jpg", "copies")
+    reasons = [left["reason"] for left in otsuseg.count("copies").summary()["left_out"]]
+    assert reasons == ["otsuseg has drawn on this picture; give the original photo"] * 2

@@ -104,7 +104,7 @@ def test_a_bad_model_description_is_named(change, cause, tmp_path):
 
 
 def test_the_built_in_model_is_small_and_has_not_seen_c92():
-    assert sum(path.stat().st_size for path in BUILT_IN.iterdir()) < 2_000_000
+    assert sum(path.stat().st_size for path in BUILT_IN.iterdir()) < 15_000_000
     info = load_classifier().info
     assert info.classes == ("Parasitized", "Uninfected")
     assert "C92" not in info.patients

@@ -173,10 +173,10 @@ def test_a_rerun_skips_finished_files_and_mends_cut_ones(tmp_path):
     ],
     ids=["method", "replaced", "damaged", "removed", "namesake"],
 )
-def test_a_rerun_after_a_change_equals_a_fresh_run(tmp_path, change):
+def test_overwriting_after_a_change_equals_a_fresh_run(tmp_path, change):
     with_sides("out")
     options = change(tmp_path / "in") or {}
-    with_sides("out", **options)
+    with_sides("out", overwrite=True, **options)
     with_sides("fresh", **options)
     assert tree(tmp_path / "out") == tree(tmp_path / "fresh")
     assert (tmp_path / "out/well").exists() == (tmp_path / "in/well").exists()
@@ -205,7 +205,7 @@ def test_peoples_files_survive_every_rerun(tmp_path):
     result = with_sides("out", method="global")
     assert (result.kept, result.failed) == (2, 1)
     shutil.rmtree("in/sick")
-    with_sides("out")
+    with_sides("out", overwrite=True)
     assert tree(out).items() >= theirs.items()
 
 

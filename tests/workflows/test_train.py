@@ -10,16 +10,16 @@ import pytest
 from tiny import TINY, TINY_WORDS
 
 import otsuseg
-from otsuseg.datasets.drawn import write_drawn_cells
+from otsuseg.datasets.drawn import draw_field, write_drawn_cells
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.extras import start_keras
 from otsuseg.files import read_json, read_table
-from otsuseg.images import read_image
+from otsuseg.images import read_image, write_png
 from otsuseg.inference import BUILT_IN, load_classifier
 
 RUN_FILES = {
     *("model.json", "model.keras", "model.onnx", "split.csv", "predictions.csv"),
-    *("history.csv", "metrics.json", "report.html", ".otsuseg-files.json"),
+    *("history.csv", "metrics.json", "report.html"),
 }
 
 
@@ -213,3 +213,23 @@ def test_training_on_jax_is_quiet_and_works(drawn_cells, tmp_path):
     assert all(line.startswith("Epoch") for line in done.stderr.splitlines()[1:]), done.stderr
     assert "jax" in read_json(tmp_path / "model.json")["versions"]
     assert read_json(tmp_path / "metrics.json")["accuracy"] > 0.9
+
+
+def test_every_parasite_class_is_infected_in_a_count(drawn_cells, tmp_path):
+    for number, path in enumerate(sorted(drawn_cells.rglob("*.png"))):
+        sick = ("early", "late", "Gametocyte")[number % 3]
+        folder = tmp_path / "data" / (sick if path.parent.name == "Parasitized" else "rbc")
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, folder)
+    options = {"model": "svm", "positive": ["early", "late"], "out": tmp_path / "run"}
+    classifier = load_classifier(otsuseg.train(tmp_path / "data", **options).folder)
+    info = classifier.info
+    for name in info.classes:
+        cells = [read_image(path) for path in (tmp_path / "data" / name).iterdir()]
+        assert (classifier.positive_probability(cells).mean() > 0.5) == (name != "rbc")
+    assert [info.classes[n] for n in info.parasite_classes] == ["Gametocyte", "early", "late"]
+    write_png(tmp_path / "field.png", draw_field(0).image)
+    result = otsuseg.count(tmp_path / "field.png", model=tmp_path / "run", crops=tmp_path / "crops")
+    assert len(list(tmp_path.glob("crops/Parasitized/*"))) == result.samples[0].infected_cells
+    assert list(tmp_path.glob("crops/Uninfected/*"))
+    assert "drawn cells" in result.summary()["statement"]

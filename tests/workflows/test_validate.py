@@ -11,7 +11,7 @@ import otsuseg
 from otsuseg.datasets.drawn import draw_cell
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.files import read_table
-from otsuseg.images import encode_png, read_image, write_png
+from otsuseg.images import encode_jpeg, encode_png, read_image, write_png
 from otsuseg.labels import write_labelme
 from otsuseg.scoring.overlap import overlap
 from otsuseg.segmentation import parasite_mask
@@ -196,3 +196,38 @@ def test_a_report_among_the_masks_is_not_read_back():
     for _ in range(2):
         result = otsuseg.validate("masks", images="photos", out="masks/report")
         assert (result.images, result.errors) == (1, {})
+
+
+def test_mask_values_are_listed_and_chosen():
+    classes = np.where(CELL.mask, 1, 2).astype(np.uint8)
+    classes[:20] = 0
+    write_png(Path("masks/a.png"), classes)
+    with pytest.raises(UsageError, match=r"several values \(1, 2\)"):
+        otsuseg.validate("masks", images="photos")
+    with pytest.raises(UsageError, match="values"):
+        otsuseg.validate("masks", images="photos", labels="3")
+    assert otsuseg.validate("masks", images="photos", labels="1").scores == {"a.png": SCORE}
+    everything = otsuseg.validate("masks", images="photos", labels="all")
+    assert everything.scores["a.png"].reference == np.count_nonzero(classes)
+
+
+def test_a_cellpose_mask_numbers_its_objects():
+    numbered = CELL.mask * (1 + np.arange(len(CELL.mask), dtype=np.uint16) % 2)
+    write_png(Path("masks/a_cp_masks.png"), numbered)
+    assert list(otsuseg.validate("masks", images="photos").scores.values()) == [SCORE]
+
+
+def test_a_pair_that_was_renamed_together():
+    clean = otsuseg.validate("notes").scores
+    shutil.copy("photos/a.png", "notes")
+    write_png(Path("notes/IMG_0001.png"), OTHER.image)
+    edit(A, imagePath="IMG_0001.png")
+    assert otsuseg.validate("notes").scores == clean
+
+
+def test_the_original_is_scored_unless_it_is_another_picture_by_now():
+    clean = otsuseg.validate("notes").scores
+    edit(A, imageData=base64.b64encode(encode_jpeg(CELL.image, quality=20)).decode())
+    assert otsuseg.validate("notes").scores == clean
+    write_png(Path("photos/a.png"), CELL.image[::-1, ::-1])
+    assert otsuseg.validate("notes").mean_dice > 0.5

@@ -11,7 +11,8 @@ export function showSummary({ summary, cautions }) {
   $("sample-name").textContent = summary.sample;
   // A share that the model's mistakes could explain must not stand there as the result.
   const words = { none_seen: "None seen", within_false_positives: "Uncertain", no_usable_field: "–" };
-  $("percent").textContent = words[summary.finding] ?? percent(summary.parasitaemia_percent);
+  const figure = summary.parasitaemia_percent;
+  $("percent").textContent = words[summary.finding] ?? (figure === null ? "–" : percent(figure));
   $("interval").textContent = summary.interval_percent
     ? `95% interval ${summary.interval_percent.map(percent).join(" to ")}`
     : "";

@@ -5,12 +5,13 @@ import os
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.files import write_bytes, write_csv
-from otsuseg.files.output import PathLike, claim
+from otsuseg.files.output import PathLike, claim, contents
 from otsuseg.images import OUTPUT_MARKER, find_images
 from otsuseg.inference import load_classifier
 from otsuseg.reports.count_text import summary_record
@@ -32,16 +33,18 @@ class CountResult:
         samples: In the order of their first photos.
         model: The model's name.
         failed: Photos that could not be read or were refused. A repeated photo is no failure.
+        out: The folder that was written.
     """
 
     samples: tuple[SampleCount, ...]
     model: str
     failed: int
+    out: Path | None = None
 
     def summary(self) -> dict[str, Any]:
         """Return each `summary.json` under `samples`; a single sample's keys are also on top."""
         records = [summary_record(sample, model=self.model) for sample in self.samples]
-        return {**(records[0] if len(records) == 1 else {}), "samples": records}
+        return {**(records[0] if len(records) == 1 else {}), "samples": records, "out": self.out}
 
 
 def count(
@@ -55,6 +58,7 @@ def count(
     red_cells_per_ul: float | None = None,
     diameter: float | None = None,
     crops: PathLike | None = None,
+    overwrite: bool = False,
     jobs: int | None = None,
 ) -> CountResult:
     """Count infected red cells in photos of thin films. Each folder of photos is one sample.
@@ -69,6 +73,7 @@ def count(
         red_cells_per_ul: For samples that have no count in the sheet; None assumes 5 million.
         diameter: Of a red cell in pixels; None estimates it for each photo.
         crops: Folder that receives the red cells as class folders, for training.
+        overwrite: Replace the results of other photos, and edited files, in `out` and `crops`.
         jobs: Photos worked on at once; None is one for each core.
 
     >>> (sample,) = count("examples/fields").samples
@@ -92,10 +97,15 @@ def count(
     classifier = load_classifier(Path(model) if model else None)
     model_name, errors = classifier.name, classifier.info.errors
 
+    own = partial(claim, inputs=contents(photos), overwrite=overwrite)
     with ExitStack() as stack:
-        output = stack.enter_context(claim(out, command="count", writes=writes)) if out else None
+        output = stack.enter_context(own(out, command="count", writes=writes)) if out else None
         # A crop that was moved to the other class is a correction, and must not be lost.
-        sorting = claim(crops, command="count --crops", writes=["**/*"]) if crops else None
+        sorting = (
+            own(crops, command="count --crops", writes=["**/*"], option="--crops")
+            if crops
+            else None
+        )
         crop_output = stack.enter_context(sorting) if sorting else None
         stage, crop_stage = output and output.staged, crop_output and crop_output.staged
         reader = stack.enter_context(PhotoReader(classifier, diameter=diameter, jobs=jobs))
@@ -134,7 +144,7 @@ def count(
             write_bytes(crop_output.staged / OUTPUT_MARKER, b"")
             write_csv(crop_output.staged / "patients.csv", ("file", "patient"), patients)
             crop_output.publish()
-    return CountResult(tuple(results), model_name, reader.failed)
+    return CountResult(tuple(results), model_name, reader.failed, output.path if output else None)
 
 
 def _find_photos(roots: Sequence[Path], *, without: Sequence[Path] = ()) -> list[Path]:

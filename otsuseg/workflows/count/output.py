@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from otsuseg.files import write_csv, write_json, write_text
+from otsuseg.files.text import name_key
 from otsuseg.images import Image, encode_png
 from otsuseg.reports.count import count_report
 from otsuseg.reports.count_text import CELL_COLUMNS, cell_rows, summary_record
@@ -33,10 +34,10 @@ def file_names(names: Iterable[str]) -> dict[str, str]:
         plain = plain.encode(errors="replace")[:_LONGEST_NAME_BYTES].decode(errors="ignore")
         plain = plain.replace("?", "_").strip(" ._") or "unnamed"
         candidate, copy = plain, 1
-        while candidate.casefold() in taken or re.fullmatch(_RESERVED, candidate, re.IGNORECASE):
+        while name_key(candidate) in taken or re.fullmatch(_RESERVED, candidate, re.IGNORECASE):
             copy += 1
             candidate = f"{copy}-{plain}"
-        taken.add(candidate.casefold())
+        taken.add(name_key(candidate))
         given[name] = candidate
     return given
 
@@ -64,18 +65,27 @@ def write_tables(folder: Path, samples: Sequence[SampleCount], *, model: str) ->
     if len(samples) > 1:
         records = (summary_record(sample, model=model) for sample in samples)
         rows = (
-            [*(record[key] for key in _SAMPLE_COLUMNS), *(record["interval_percent"] or ("", ""))]
+            [
+                *(record[key] for key in _SAMPLE_COLUMNS),
+                *(record["interval_percent"] or ("", "")),
+                record["model_version"],
+            ]
             for record in records
         )
-        write_csv(folder / "samples.csv", (*_SAMPLE_COLUMNS, "low_percent", "high_percent"), rows)
+        write_csv(
+            folder / "samples.csv",
+            (*_SAMPLE_COLUMNS, "low_percent", "high_percent", "model_version"),
+            rows,
+        )
 
 
 def training_crops(
     image: Image, field: Field, info: RunInfo, *, sample: str, stem: str
 ) -> Iterator[tuple[PurePosixPath, bytes]]:
     """Yield each red cell as `<class>/<sample>__<stem>_<number>.png` and that file's content."""
-    others = [name for name in info.classes if name != info.positive_class]
-    infected, uninfected = file_names([str(info.positive_class), others[0]]).values()
+    names = info.classes if len(info.classes) == 2 else ("Parasitized", "Uninfected")
+    names = names[::-1] if names[1] == info.positive_class else names
+    infected, uninfected = file_names(names).values()
     for counted in field.labelled(*RED_LABELS):
         folder = uninfected if counted.label is Label.UNINFECTED else infected
         name = PurePosixPath(folder, f"{sample}__{stem}_{counted.number}.png")

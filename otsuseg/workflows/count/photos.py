@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from otsuseg.errors import ImageError
-from otsuseg.images import encode_jpeg, read_image
+from otsuseg.images import read_file
+from otsuseg.images.pictures import decode_photo
 from otsuseg.inference import Classifier
 from otsuseg.progress import log, track
-from otsuseg.reports.count_pictures import close_ups, mark_field
+from otsuseg.reports.count_pictures import close_ups, marked_jpeg
 from otsuseg.smears import Field, analyse_field, shows_same_cells
 from otsuseg.smears.repeats import as_repeat, photo_digest
 from otsuseg.workflows.count.output import file_names, photo_stems, training_crops
@@ -88,15 +89,15 @@ class PhotoReader:
         self, path: Path, name: str, pictures: bool, crop_name: tuple[str, str] | None
     ) -> Photo:
         try:
-            image = read_image(path)
+            image = decode_photo(read_file(path))
+            found = analyse_field(image, self._classifier, name=name, diameter=self._diameter)
         except ImageError as error:
             return Photo(Field(name, refusal=str(error)))
-        found = analyse_field(image, self._classifier, name=name, diameter=self._diameter)
         if found.refusal:
             return Photo(found)
         photo = Photo(found, photo_digest(image))
         if pictures:
-            marked = encode_jpeg(mark_field(image, found))
+            marked = marked_jpeg(image, found)
             photo = replace(photo, marked=marked, close_ups=close_ups(image, found))
         if crop_name:
             sample, stem = crop_name

@@ -9,13 +9,23 @@ from pathlib import Path, PurePath, PurePosixPath
 
 from otsuseg.errors import OtsusegError, UsageError, few
 from otsuseg.files import read_table
+from otsuseg.files.tables import FILE_NAME, Spellings
+from otsuseg.files.text import composed, name_key
 from otsuseg.progress import log
 from otsuseg.smears.pooling import checked_count
 
-_ALIASES = {
-    **dict.fromkeys(("file", "filename", "file_name", "photo", "path"), "image"),
-    **dict.fromkeys(("patient", "slide", "sample_id", "patient_id"), "sample"),
-    **dict.fromkeys(("rbc", "red_cell_count"), "red_cells_per_ul"),
+_ID = r"( ?(id|no|nr|number|code|name))?"
+_RED_CELLS = r"(rbcs?|red (blood )?cells?|erythrocytes?)"
+_UNITS = r"per|in|x|x?10\S*+|1e\d++|\d++|m|mio|millions?|[u\u03bc]?l|mm3"
+_COLUMNS = {
+    "image": FILE_NAME,
+    "sample": Spellings(
+        (f"(sample|specimen){_ID}", f"(slide|smear){_ID}", f"(patient|subject){_ID}")
+    ),
+    "red_cells_per_ul": Spellings(
+        (f"{_RED_CELLS}( ?count| concentration)?( ?({_UNITS}))*",),
+        suspect=rf"^(?!.*(infect|parasit)).*\b{_RED_CELLS}",
+    ),
 }
 
 
@@ -47,7 +57,7 @@ def group_photos(
         raise UsageError(f"{sheet or pattern} gives no sample for {few(missed)}")
     groups = defaultdict(list)
     for photo, name in zip(photos, names, strict=True):
-        groups[name].append(photo)
+        groups[composed(name)].append(photo)
     return [
         Sample(name, {short: path for path, short in short_names(paths).items()}, counts.get(name))
         for name, paths in groups.items()
@@ -70,24 +80,24 @@ def _from_pattern(photos: Sequence[Path], pattern: str) -> list[str]:
         compiled = re.compile(pattern)
     except re.error as error:
         raise UsageError(f"--sample-pattern is not a regular expression: {error}") from error
-    matches = (compiled.search(photo.name) for photo in photos)
+    matches = (compiled.search(composed(photo.name)) for photo in photos)
     return [match[1 if compiled.groups else 0] if match else "" for match in matches]
 
 
 def _from_sheet(photos: Sequence[Path], sheet: Path) -> tuple[list[str], dict[str, float]]:
     samples, spellings = defaultdict(set), dict[str, str]()
     counts: dict[str, float] = {}
-    for row in read_table(sheet, ["image", "sample"], aliases=_ALIASES):
-        name = spellings.setdefault(row["sample"].casefold(), row["sample"])
-        samples[str(PurePosixPath(row["image"].replace("\\", "/"))).casefold()].add(name)
+    for row in read_table(sheet, ["image", "sample"], spellings=_COLUMNS):
+        name = spellings.setdefault(name_key(row["sample"]), row["sample"])
+        samples[name_key(str(PurePosixPath(row["image"].replace("\\", "/"))))].add(name)
         if name and (text := row.get("red_cells_per_ul")):
             count = _red_cell_count(text, sheet)
-            if counts.setdefault(name, count) != count:
+            if counts.setdefault(composed(name), count) != count:
                 raise OtsusegError(f"{sheet} gives {name} two different red-cell counts")
     names, unused = [], set(samples)
     for photo in photos:
         # The longest path decides, since cameras reuse names from one folder to the next.
-        keys = [ending.casefold() for ending in (*reversed(_endings(photo)), photo.stem)]
+        keys = [name_key(ending) for ending in (*reversed(_endings(photo)), photo.stem)]
         key = next((key for key in keys if key in samples), "")
         found = sorted(samples.get(key, {""}))
         if len(found) > 1:
@@ -108,4 +118,6 @@ def _red_cell_count(text: str, sheet: Path) -> float:
     try:
         return checked_count(float(re.sub(r"\D", "", text) if grouped else text.replace(",", ".")))
     except (ValueError, UsageError) as error:
-        raise OtsusegError(f"{sheet}: {text!r} is not a possible red-cell count") from error
+        raise OtsusegError(
+            f"{sheet}: {text!r} in the column of red cells is not a possible count"
+        ) from error

@@ -53,11 +53,12 @@ def segment(
     overlays: PathLike | None = None,
     panels: PathLike | None = None,
     labelme: PathLike | None = None,
+    overwrite: bool = False,
     jobs: int | None = None,
 ) -> SegmentResult:
     """Write each picture under `source` to `out` as a PNG, with only the parasite in colour.
 
-    A rerun skips finished files, replaces stale ones, and touches none that a person has edited.
+    A rerun skips finished files, and replaces only those that it can make again.
     A file that cannot be read is logged and counted in `failed`; the rest are done.
 
     Args:
@@ -68,6 +69,7 @@ def segment(
         overlays: Folder for the originals with the contours drawn on.
         panels: Folder for pictures of every step.
         labelme: Folder for LabelMe polygons.
+        overwrite: Also replace or delete results whose pictures have changed or are gone.
         jobs: Worker processes; None is one for each core.
 
     >>> segment("in", "out").with_mask
@@ -80,7 +82,13 @@ def segment(
     source = given.resolve() if given.is_dir() else given.parent.resolve() / given.name
     wanted = {"masks": masks, "overlays": overlays, "panels": panels, "labelme": labelme}
     sides = {kind: Path(folder).resolve() for kind, folder in wanted.items() if folder is not None}
-    job = Segmenter(source if given.is_dir() else source.parent, Path(out).resolve(), method, sides)
+    job = Segmenter(
+        source if given.is_dir() else source.parent,
+        Path(out).resolve(),
+        method,
+        sides,
+        overwrite=overwrite,
+    )
     check_folders(source, job)
     first = list(islice(find_images(source), _CHUNK_FILES))
     if not first:
@@ -126,7 +134,7 @@ def _report(outcome: SegmentedFile, counts: Counter[str]) -> None:
         counts["ours"] += 1
     for path in outcome.kept:
         counts["kept"] += 1
-        log.warning("Kept %s: it was edited, or `segment` did not write it.", path)
+        log.warning("Kept %s: it was edited, or made from another picture.", path)
 
 
 def _row(outcome: SegmentedFile) -> list[object]:

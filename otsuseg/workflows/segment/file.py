@@ -46,6 +46,7 @@ class Segmenter:
         root: The folder that sources are relative to.
         sides: The folder for each wanted kind of side output.
         former: Kinds and folders of side outputs that earlier runs left inside `out`.
+        overwrite: Whether a result may go although its source has changed or is gone.
     """
 
     root: Path
@@ -53,6 +54,7 @@ class Segmenter:
     method: str
     sides: dict[str, Path] = field(default_factory=dict)
     former: tuple[tuple[str, Path], ...] = ()
+    overwrite: bool = False
 
     def __call__(self, names: list[tuple[str, str]]) -> list[SegmentedFile]:
         """Segment a chunk of (source, stem) pairs, taking all of them through one step at a time.
@@ -76,6 +78,16 @@ class Segmenter:
             if _is_ours(kind, path):
                 path.unlink()
 
+    def may_replace(self, stamp: Stamp) -> bool:
+        """A result may go if it can be made again, since the picture that it came from is here."""
+        try:
+            return (
+                self.overwrite
+                or zlib.crc32(read_file(self.root / stamp.source)) == stamp.source_checksum
+            )
+        except ImageError:
+            return False
+
     def _advance(self, steps: Steps, source: str, stem: str) -> SegmentedFile | None:
         try:
             while next(steps) > _MOST_WAITING_BYTES:
@@ -86,14 +98,14 @@ class Segmenter:
             too_long = getattr(error.__cause__, "errno", None) == errno.ENAMETOOLONG
             if not (too_long or isinstance(error, ImageError)):
                 raise  # A full or unwritable disk would fail every other file as well.
-            self.remove_outputs(stem)
+            if self.overwrite:
+                self.remove_outputs(stem)
             return SegmentedFile(source, stem, error=str(error))
         return None
 
     def _steps(self, source: str, stem: str) -> Steps:
         data = read_file(self.root / source)
         if stamp_in(data):
-            self.remove_outputs(stem)
             return SegmentedFile(source, stem)
         origin = (self.method, REVISION, source, zlib.crc32(data))
 
@@ -104,6 +116,10 @@ class Segmenter:
         stamp = read_stamp(target)
         reused = is_current(stamp, SEGMENTED)
         if stamp and not reused:
+            if not self.may_replace(stamp):
+                raise ImageError(
+                    f"{target} was made from another picture of this name; add --overwrite"
+                )
             self.remove_outputs(stem)
         sides = {kind: _output(kind, folder, stem) for kind, folder in self.sides.items()}
         due = {kind: path for kind, path in sides.items() if not is_current(read_stamp(path), kind)}
@@ -133,20 +149,25 @@ class Segmenter:
 
     def _write_side(self, path: Path, image: Image, mask: Mask, stamp: Stamp) -> bool:
         # Imported here, so that plain runs start without Pillow.
-        from otsuseg.labels import write_labelme
+        from otsuseg.labels import read_labelme, write_labelme
         from otsuseg.reports.segmentation import overlay, panel
 
+        if (earlier := read_stamp(path)) and not self.may_replace(earlier):
+            return False
         if stamp.kind == "masks":
             return _write_picture(path, mask * np.uint8(255), stamp)
         if stamp.kind == "overlays":
             return _write_picture(path, overlay(image, mask), stamp)
         if stamp.kind == "panels":
             return _write_picture(path, panel(image, mask, method=self.method), stamp)
-        if os.path.lexists(path) and not _is_ours(LABELME, path):
-            return False
         original = self.root / stamp.source
         on_one_drive = original.drive == path.drive
         image_path = os.path.relpath(original, path.parent) if on_one_drive else original
+        if os.path.lexists(path) and not (
+            _is_ours(LABELME, path)
+            and (self.overwrite or read_labelme(path).image_path == Path(image_path).as_posix())
+        ):
+            return False
         write_labelme(path, mask, image_path=image_path)
         return True
 

@@ -1,4 +1,4 @@
-"""Check the output folders of `segment`, mark them, and clear out what no input accounts for."""
+"""Check the output folders of `segment`, mark them, and account for what they hold."""
 
 import os
 import zlib
@@ -13,6 +13,7 @@ from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.files import read_json, write_bytes, write_json
 from otsuseg.images import OUTPUT_MARKER, find_images
 from otsuseg.images.stamp import Stamp, read_stamp
+from otsuseg.progress import log
 from otsuseg.segmentation import REVISION
 from otsuseg.workflows.segment.file import LABELME, SEGMENTED, Segmenter
 from otsuseg.workflows.segment.names import output_stems, pictures_in
@@ -49,29 +50,38 @@ def prepare_folders(source: Path, job: Segmenter) -> tuple[Segmenter, list[tuple
     """Make the folders ready for a run.
 
     Returns the job with what earlier runs left added to it, and the stems and stamps of results
-    that stay. Those exist only for a single file, which adds to OUT where a folder is mirrored.
+    that stay although this run will not write them.
     """
     record = _read_record(job.out)
     known = [(kind, job.out / place) for kind, place in record["sides"]]
     job = replace(job, former=tuple(side for side in known if side not in job.sides.items()))
     origin = zlib.crc32(os.fsencode(job.root))
-    same_input = record["input"] == origin
-    staying = []
-    for stem, stamp in _other_results(source, job):
-        if source.is_dir() and same_input:
-            _remove(job, stem)
-        elif source.is_dir():
+    is_anothers, staying, going = source.is_dir() and record["input"] != origin, [], []
+    changed = record["way"] != (job.method, REVISION)
+    for stem, stamp, is_due in _earlier_results(source, job, due_too=is_anothers or changed):
+        if is_anothers and not job.may_replace(stamp):
             raise UsageError(
                 f"{job.out} holds results of another input, such as {stem}.png; "
-                "name another folder, or delete that one"
+                "name another folder, or add --overwrite"
+            )
+        if (is_due or source.is_dir()) and job.may_replace(stamp):
+            going += [stem] * (
+                not is_due or (stamp.method, stamp.revision) != (job.method, REVISION)
             )
         elif (stamp.method, stamp.revision) != (job.method, REVISION):
             raise UsageError(
                 f"{job.out} holds images that were segmented in another way ({stamp.method}, "
-                f"revision {stamp.revision}); name another folder, or delete that one"
+                f"revision {stamp.revision}) from pictures that are gone or changed; "
+                "name another folder"
             )
-        else:
+        elif not is_due:
             staying.append((stem, stamp))
+    for stem in going:  # All at once, so that an interruption leaves no mixture.
+        _remove(job, stem)
+    if staying and source.is_dir():
+        log.warning(
+            "Kept %s results whose pictures are gone; --overwrite deletes them.", len(staying)
+        )
 
     for folder in (job.out, *job.sides.values()):
         if _must_hide(folder, source, job) and _can_hide(folder):
@@ -81,7 +91,7 @@ def prepare_folders(source: Path, job: Segmenter) -> tuple[Segmenter, list[tuple
         "format": _FORMAT,
         "method": job.method,
         "revision": REVISION,
-        "input": origin if same_input or not staying else None,
+        "input": origin if record["input"] == origin or source.is_dir() or not staying else None,
         "sides": sorted((kind, f.relative_to(job.out).as_posix()) for kind, f in inside),
     }
     # The table is the sign of a finished run.
@@ -95,12 +105,15 @@ def _read_record(out: Path) -> dict[str, Any]:
         record = read_json(out / RECORD)
         sides = [(kind, Path(place)) for kind, place in record["sides"]]
         inside = [(k, p) for k, p in sides if not p.anchor and ".." not in p.parts]
-        return {"input": record["input"], "sides": inside}
-    return {"input": None, "sides": []}
+        way = record["method"], record["revision"]
+        return {"input": record["input"], "way": way, "sides": inside}
+    return {"input": None, "way": None, "sides": []}
 
 
-def _other_results(source: Path, job: Segmenter) -> Iterator[tuple[str, Stamp]]:
-    """Yield the segmented images in OUT that this run will not write."""
+def _earlier_results(
+    source: Path, job: Segmenter, *, due_too: bool
+) -> Iterator[tuple[str, Stamp, bool]]:
+    """Yield the segmented images in OUT, and whether this run is due to write each."""
     if not job.out.is_dir():
         return
     for folder, paths in groupby(find_images(job.out), key=lambda path: path.parent):
@@ -108,9 +121,9 @@ def _other_results(source: Path, job: Segmenter) -> Iterator[tuple[str, Stamp]]:
         stems = output_stems(pictures_in(job.root / place))
         due = {stem for name, stem in stems if source.is_dir() or job.root / place / name == source}
         for path in paths:
-            stamp = None if path.stem in due else read_stamp(path)
+            stamp = None if path.stem in due and not due_too else read_stamp(path)
             if stamp and stamp.kind == SEGMENTED and _lies_where_written(place / path.name, stamp):
-                yield (place / path.stem).as_posix(), stamp
+                yield (place / path.stem).as_posix(), stamp, path.stem in due
 
 
 def _lies_where_written(path: Path, stamp: Stamp) -> bool:

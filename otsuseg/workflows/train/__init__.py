@@ -1,6 +1,6 @@
 """``train``: fit a model, test it on other patients, and save it as a run."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +34,7 @@ def train(
     test_groups: str | Path | None = None,
     patients: str | Path | None = None,
     patient_pattern: str | None = None,
-    positive: str | None = None,
+    positive: str | Sequence[str] | None = None,
     scheduler: str | None = None,
     jobs: int | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -54,7 +54,7 @@ def train(
         test_groups: A list or CSV file of the patients to test on.
         patients: A CSV file with `file` and `patient`.
         patient_pattern: A regular expression whose first group is the patient in a file's name.
-        positive: The infected class, if its name does not say.
+        positive: The infected class or classes, if their names do not say.
         scheduler: The address of a Dask scheduler that shares out the folds.
         jobs: Processes that decode pictures; None is one for each core.
         settings, changes: Any recipe setting, such as `model`, `epochs`, `size` or `seed`.

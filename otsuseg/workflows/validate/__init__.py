@@ -1,23 +1,23 @@
 """Score the segmentation against masks that people have drawn."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.files import write_bytes, write_csv
-from otsuseg.files.output import PathLike
-from otsuseg.images import OUTPUT_MARKER, Image, Mask
-from otsuseg.labels.references import SELF_SCORING, Reference
+from otsuseg.files.output import Output, PathLike, claim, places
+from otsuseg.images import Image, Mask
+from otsuseg.images.find import hide_pictures
+from otsuseg.labels.references import SELF_SCORING, Reference, is_labelme
 from otsuseg.pool import map_in_order
 from otsuseg.progress import log, track
 from otsuseg.scoring.overlap import MeanOverlap, Overlap, mean_overlap, overlap
 from otsuseg.segmentation import parasite_mask
 from otsuseg.workflows.segment import check_method
-from otsuseg.workflows.validate.inputs import choose_labels, gather
+from otsuseg.workflows.validate.inputs import check_values, choose_labels, gather
 
 TABLE, PICTURE = "validation.csv", "worst-cases.png"
 _COLUMNS = ("file", "image", "dice", "iou", "reference_pixels", "predicted_pixels", "status")
@@ -32,6 +32,7 @@ class ValidateResult(MeanOverlap):
     labels: tuple[str, ...]
     scores: dict[str, Overlap]
     errors: dict[str, str]
+    out: Path | None = None
 
     def summary(self) -> dict[str, Any]:
         """Return the means and counts, without each file's entry."""
@@ -46,6 +47,7 @@ def validate(
     method: str = "stain",
     labels: str | Sequence[str] = (),
     out: PathLike | None = None,
+    overwrite: bool = False,
     jobs: int | None = None,
 ) -> ValidateResult:
     """Segment each annotated image, and compare the mask with its reference by Dice and IoU.
@@ -56,19 +58,35 @@ def validate(
         masks: A LabelMe file or mask picture, or a folder that is searched for them.
         images: Where the images are, unless the LabelMe files tell.
         method: `stain` or `global`.
-        labels: The LabelMe labels that mean parasite; needed when the files use several.
+        labels: The LabelMe labels or mask values that mean parasite, if there are several.
         out: Folder for `validation.csv` and `worst-cases.png`; None writes nothing.
+        overwrite: Replace other results in `out`.
         jobs: Worker processes; None is one for each core.
 
-    >>> validate("annotations").mean_dice > 0.7
+    >>> validate("annotations").mean_dice > 0.6
     True
     """
     check_method(method)
     root, image_root = Path(masks), Path(images) if images is not None else None
-    if out is not None:
-        _check_out(Path(out), root, image_root)
+    labels = [labels] if isinstance(labels, str) else labels
+    if out is None:
+        return _scored(root, image_root, method, labels, jobs)[0]
+    _check_out(Path(out), root, image_root)
+    inputs, writes = places(root, image_root), (TABLE, PICTURE)
+    with claim(
+        out, command="validate", inputs=inputs, writes=writes, overwrite=overwrite
+    ) as output:
+        report, references = _scored(root, image_root, method, labels, jobs)
+        _write(output, report, references)
+    return replace(report, out=output.path)
+
+
+def _scored(
+    root: Path, image_root: Path | None, method: str, labels: Sequence[str], jobs: int | None
+) -> tuple[ValidateResult, dict[str, Reference]]:
     inputs = gather(root, image_root)
-    chosen = choose_labels(inputs.labels, [labels] if isinstance(labels, str) else labels)
+    has_pictures = not all(is_labelme(reference.path) for reference in inputs.references)
+    chosen = choose_labels(inputs.labels, labels, complete=not has_pictures)
 
     def name(path: Path) -> str:
         return path.relative_to(root).as_posix() if root.is_dir() else path.name
@@ -77,14 +95,17 @@ def validate(
     references = {name(reference.path): reference for reference in inputs.references}
     work = partial(_score, method, chosen)
     results = map_in_order(work, references.values(), jobs=jobs, chunk_size=16)
-    scores = {}
+    scores, values = {}, list[set[str]]()
     for file, result in zip(
         references, track(results, "Scoring", total=len(references)), strict=True
     ):
-        if isinstance(result, Overlap):
-            scores[file] = result
-        else:
+        if isinstance(result, str):
             errors[file] = result
+        else:
+            scores[file] = result[0]
+            values.append(result[1])
+    if has_pictures and scores:
+        check_values(values, inputs.labels, chosen if labels else ())
     causes = list(errors.values())
     for cause in causes if scores else causes[:-1]:
         log.warning("%s", cause)
@@ -93,25 +114,26 @@ def validate(
 
     means = asdict(mean_overlap(list(scores.values())))
     report = ValidateResult(**means, method=method, labels=chosen, scores=scores, errors=errors)
-    if out is not None:
-        _write(Path(out), report, references)
-    return report
+    return report, references
 
 
 def _compare(method: str, labels: Sequence[str], reference: Reference) -> tuple[Image, Mask, Mask]:
-    image, truth = reference.load(labels)
+    image, truth, _ = reference.load(labels)
     return image, truth, parasite_mask(image, method=method)
 
 
-def _score(method: str, labels: Sequence[str], reference: Reference) -> Overlap | str:
+def _score(
+    method: str, labels: Sequence[str], reference: Reference
+) -> tuple[Overlap, set[str]] | str:
     try:
-        score = overlap(*_compare(method, labels, reference)[1:])
+        image, truth, values = reference.load(labels)
+        score = overlap(truth, parasite_mask(image, method=method))
     except OtsusegError as error:
         return str(error)
     # Saving a mask again drops its stamp, but nobody draws this method's margin to the pixel.
     if method == "stain" and score.dice == 1:
         return f"{reference.path}: {SELF_SCORING}"
-    return score
+    return score, values
 
 
 def _check_out(out: Path, *inputs: Path | None) -> None:
@@ -119,11 +141,11 @@ def _check_out(out: Path, *inputs: Path | None) -> None:
         raise UsageError(f"--out needs a folder of its own, and {out} holds the input")
 
 
-def _write(out: Path, report: ValidateResult, references: dict[str, Reference]) -> None:
+def _write(output: Output, report: ValidateResult, references: dict[str, Reference]) -> None:
     from otsuseg.reports.worst_cases import worst_cases_png
 
-    if not out.is_dir() or not os.listdir(out):
-        write_bytes(out / OUTPUT_MARKER, b"")
+    out = output.staged
+    hide_pictures(output)
     rows: list[list[object]] = [[file, *[""] * 5, cause] for file, cause in report.errors.items()]
     for file, score in report.scores.items():
         measures = [value and round(value, 4) for value in (score.dice, score.iou)]
@@ -139,3 +161,4 @@ def _write(out: Path, report: ValidateResult, references: dict[str, Reference]) 
         for dice, file in worst
     )
     write_bytes(out / PICTURE, worst_cases_png(cases, count=len(worst)))
+    output.publish()

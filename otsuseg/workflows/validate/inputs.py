@@ -53,20 +53,42 @@ def gather(masks: Path, images: Path | None) -> Inputs:
     return inputs
 
 
-def choose_labels(found: set[str], chosen: Sequence[str]) -> tuple[str, ...]:
-    """Return the labels that count as parasite: those `chosen`, or the only one in use."""
+def choose_labels(found: set[str], chosen: Sequence[str], *, complete: bool) -> tuple[str, ...]:
+    """Return the labels that count as parasite: those `chosen`, or the only one in use.
+
+    `found` is not `complete` where the values of mask pictures are still to come.
+    """
     listed = few(map(repr, sorted(found)), shown=30)
     labels = tuple(sorted(set(map(plain_label, chosen))))
     if not labels and len(found) > 1:
         raise UsageError(
             f"the files use several labels ({listed}); name those of parasites with --label"
         )
-    if found and (unknown := [label for label in labels if label not in found]):
+    if found and complete and (unknown := [label for label in labels if label not in found]):
         raise UsageError(f"no shape has the label {unknown[0]!r}; the files use {listed}")
     if labels and (others := sorted(found - set(labels))):
         # A mistyped label would otherwise drop its parasite unnoticed.
         log.warning("Left out the shapes labelled %s.", few(map(repr, others), shown=30))
     return labels or tuple(found)
+
+
+def check_values(values: list[set[str]], shapes: set[str], chosen: Sequence[str]) -> None:
+    """Refuse to have merged the classes of mask pictures, given the values in each."""
+    found = set[str]().union(*values)
+    numbers = sorted(found, key=lambda value: (len(value), value))
+    # One mask may say 1 where another says 255.
+    several = (
+        any(len(own) > 1 for own in values) or len({v for v in found if v.isdigit()} - {"255"}) > 1
+    )
+    if several and not {*found, "all"} & {*chosen}:
+        raise UsageError(
+            f"the masks hold several values ({few(numbers, shown=30)}); name those of parasites "
+            "with --label, or give --label all"
+        )
+    if found and (unknown := sorted({*chosen} - {*found, *shapes, "all"})):
+        raise UsageError(
+            f"no mask has the value {unknown[0]!r}; they hold {few(numbers, shown=30)}"
+        )
 
 
 def _images_beside(masks: Path) -> Path:

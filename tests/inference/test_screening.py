@@ -3,9 +3,10 @@ import numpy as np
 import pytest
 from skimage import data
 
-from otsuseg.cells.screening import BLANK, BLURRED, refusal
 from otsuseg.datasets.drawn import draw_cell, draw_field
 from otsuseg.images import decode_image, encode_jpeg, find_images, read_image
+from otsuseg.inference.screening import BLANK, BLURRED, NOT_ONE_CELL, NOT_STAINED, refusal
+from otsuseg.segmentation import parasite_mask
 
 PHOTOS = "astronaut chelsea coffee colorwheel hubble_deep_field immunohistochemistry retina rocket"
 
@@ -47,3 +48,25 @@ def test_blank_and_tiny_pictures_are_refused():
 def test_real_cells_are_accepted(real_data, folder, step):
     paths = list(find_images(real_data / folder))[::step]
     assert np.mean([refusal(read_image(path)) is not None for path in paths]) < 0.005
+
+
+def test_sample_photos_get_no_verdict_and_no_pointer_to_count():
+    from matplotlib.cbook import get_sample_data
+    from sklearn.datasets import load_sample_images
+
+    portrait = read_image(get_sample_data("grace_hopper.jpg", asfileobj=False))
+    assert [refusal(photo) for photo in (portrait, *load_sample_images().images)] == [
+        NOT_STAINED
+    ] * 3
+
+
+def test_more_black_around_a_cell_changes_nothing():
+    cell = draw_cell(0, infected=True).image
+    framed = np.pad(cell, ((150, 150), (150, 150), (0, 0)))
+    assert refusal(framed) is None
+    assert np.array_equal(parasite_mask(framed)[150:-150, 150:-150], parasite_mask(cell))
+
+
+def test_real_fields_point_to_count(real_data):
+    paths = find_images(real_data / "parasite-fields/images")
+    assert {refusal(read_image(path)) for path in paths} == {NOT_ONE_CELL}

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-SIDE = 72
+SIDE = 64
 Y, X = np.mgrid[-1 : 1 : SIDE * 1j, -1 : 1 : SIDE * 1j].astype(np.float32)
 
 
@@ -50,3 +50,9 @@ def times(amount, colour):
 
 def log_uniform(rng, low, high):
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+def noise(rng, shape, grain):
+    """Smooth noise of about unit spread, with blobs of `grain` pixels."""
+    coarse = rng.standard_normal([int(n / max(grain, 1)) + 3 for n in shape], np.float32)
+    return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from brushes import noise
 
 SIDE = 128
 FINE = 2  # Scenes are drawn this many times larger, then averaged down.
@@ -49,12 +50,6 @@ def random_style(rng, radius):
         seam=rng.uniform(-0.03, 0.04),
         infected=rng.choice([0.04, 0.12, 0.25]),
     )
-
-
-def noise(rng, shape, grain):
-    """Smooth noise of about unit spread, with blobs of `grain` pixels."""
-    coarse = rng.standard_normal([int(n / max(grain, 1)) + 3 for n in shape], np.float32)
-    return cv2.resize(coarse, shape[::-1], interpolation=cv2.INTER_CUBIC)
 
 
 def ramp(values):
