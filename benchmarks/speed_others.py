@@ -28,7 +28,10 @@ def link_masks(folder, count):
 with tempfile.TemporaryDirectory() as name:
     scratch = Path(name)
     for count in (1, 1000, 22_037):
-        masks, out = link_masks(scratch / f"masks-{count}", count), str(scratch / "validation")
+        masks, out = (
+            link_masks(scratch / f"masks-{count}", count),
+            str(scratch / f"validation-{count}"),
+        )
         report(count, "validate", ["--masks", masks, "--out", out], f"{masks!r}, out={out!r}")
     for count in (1000, None):
         cells, out = str(link_cells(scratch / f"cells-{count}", count)), str(scratch / f"{count}")

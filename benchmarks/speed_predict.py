@@ -17,7 +17,11 @@ with tempfile.TemporaryDirectory() as scratch:
     for count, copies in ((1, 1), (1000, 1), (None, 1), (None, 10)):
         cells = link_cells(Path(scratch, f"{count}-{copies}"), count, copies=copies)
         # Status 1 is expected: a few real cells are refused.
-        timings = {"command": timed(*OTSUSEG, "predict", cells, "--csv", table, accept=(0, 1))}
+        timings = {
+            "command": timed(
+                *OTSUSEG, "predict", cells, "--csv", table, "--overwrite", accept=(0, 1)
+            )
+        }
         if copies == 1:
             model = BUILT_IN / "model.keras"
             timings |= {

@@ -34,7 +34,7 @@ def against_red_cells(
     own = colour / strength
     # The opponent axes, turned by the shortest way until they are at right angles to the cells'.
     axes = _OPPONENTS - np.outer(_OPPONENTS @ own, own + _GREY) / (1 + own @ _GREY)
-    amount, *odd = cv2.split(cv2.transform(density, np.vstack([own / strength, axes])))
+    amount, *odd = (cv2.transform(density, axis[None]) for axis in (own / strength, *axes))
     levels = cv2.convertScaleAbs(np.maximum(amount, 0), alpha=_LEVELS_PER_CELL)
     sample = np.s_[:: max(1, levels.size // _SAMPLES) | 1]
     steps = levels.ravel()[sample] // _LEVELS_PER_STEP
