@@ -60,15 +60,11 @@ class FieldModel:
         return logits
 
 
-def load_field_model(folder: Path) -> FieldModel:
-    # One thread each: fields are worked on side by side, which keeps the cores busier.
-    finder, judge = (Session((folder / name).read_bytes()) for name in (FINDER_FILE, JUDGE_FILE))
-    return FieldModel(read_field_settings(folder), finder, judge)
-
-
 @cache
 def built_in_field_model() -> FieldModel:
-    return load_field_model(BUILT_IN)
+    # One thread each: fields are worked on side by side, which keeps the cores busier.
+    finder, judge = (Session((BUILT_IN / name).read_bytes()) for name in (FINDER_FILE, JUDGE_FILE))
+    return FieldModel(read_field_settings(BUILT_IN), finder, judge)
 
 
 def read_field_settings(folder: Path) -> FieldSettings:

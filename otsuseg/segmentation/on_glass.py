@@ -33,16 +33,16 @@ def signs_on_glass(image: Image, scale: float) -> tuple[Image, Callable[[Window]
     """Return the seeds at `scale`, and a way to the contrast that outlines them in a window."""
     density = _against_glass(resized(image, scale))
     colour = _red_cell_colour(density)
-    evidence = _evidence(density, colour, gray=is_gray(image))
+    seeds = _evidence(density, colour, gray=is_gray(image)) > 1
 
     def contrast(window: Window) -> Floats:
         stain = _contrast(density[window], colour)
         whole = tuple(slice(int(s.start / scale), math.ceil(s.stop / scale)) for s in window)
         # A late stage may be no darker or bluer than a red cell; its grain then outlines it.
-        grainy = (evidence[window] > 1) * np.float32(FAINTEST)
+        grainy = seeds[window] * np.float32(FAINTEST)
         return np.maximum(stain, grainy) * ~_near_ink(image[whole], stain.shape)
 
-    return (evidence > 1).view(np.uint8), contrast
+    return seeds.view(np.uint8), contrast
 
 
 def _evidence(density: Floats, colour: Floats, *, gray: bool) -> Floats:

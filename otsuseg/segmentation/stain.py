@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from otsuseg.images import Floats, Image, resized
-from otsuseg.images.scene import content_box, is_on_black
+from otsuseg.images.scene import content_box, is_on_black, without_black_margin
 from otsuseg.segmentation.on_glass import CELL_RADIUS, FAINTEST, Window, signs_on_glass
 from otsuseg.segmentation.otsu import histogram, otsu_threshold
 from otsuseg.segmentation.revision_1.contrast import contrast_on_black
@@ -55,8 +55,7 @@ def stain_mask(image: Image) -> np.ndarray:
 
 def stain_histogram(image: Image) -> tuple[np.ndarray, int]:
     """Return the counts of 256 levels of stain contrast, and the lowest level taken as stain."""
-    x, y, width, height = content_box(image)
-    signs = _measure(image[y : y + height, x : x + width])
+    signs = _measure(without_black_margin(image))
     levels = _levels(signs.contrast(np.s_[0 : len(signs.seeds), 0 : signs.seeds.shape[1]]))
     thresholds = [threshold for _, threshold, _ in _grown(signs)]
     return histogram(levels, region=signs.lit), min(thresholds, default=_FLOOR_LEVEL)
@@ -101,11 +100,8 @@ def _grown(signs: _Signs) -> Iterator[tuple[Window, int, np.ndarray]]:
         threshold = min(_FLOOR_LEVEL, max(level, int(FAINTEST * _FLOOR_LEVEL)))
         stained = (levels >= threshold) & near
         count, labels = cv2.connectedComponents(stained.view(np.uint8))
-        yield (
-            window,
-            threshold,
-            (np.bincount(labels[stained & seeds], minlength=count) > 0).take(labels),
-        )
+        seeded = np.bincount(labels[stained & seeds], minlength=count) > 0
+        yield window, threshold, seeded.take(labels)
 
 
 def _bodies(signs: _Signs) -> Image:

@@ -5,7 +5,7 @@ import numpy as np
 from otsuseg.errors import UsageError
 from otsuseg.images import Image
 from otsuseg.images.scene import photo_box
-from otsuseg.inference.field_model import FieldModel, built_in_field_model
+from otsuseg.inference.field_model import built_in_field_model
 from otsuseg.smears import quality
 from otsuseg.smears.cells import Cell, FoundCells, Kind
 from otsuseg.smears.lighting import measure_lighting, without_haze
@@ -17,9 +17,7 @@ from otsuseg.smears.survey import survey_field
 _KINDS = (Kind.RED_CELL, Kind.RED_CELL, Kind.WHITE_CELL, Kind.DEBRIS)
 
 
-def find_cells(
-    image: Image, *, diameter: float | None = None, model: FieldModel | None = None
-) -> FoundCells:
+def find_cells(image: Image, *, diameter: float | None = None) -> FoundCells:
     """Find every object in an upright (H, W, 3) RGB uint8 field, and tell its kind.
 
     `diameter` is a red cell's width in pixels, and is estimated by default. A picture that should
@@ -28,21 +26,20 @@ def find_cells(
     check_diameter(diameter)
     x, y, width, height = photo_box(image)
     photo = image[y : y + height, x : x + width]
-    found = _find(photo, (x, y), diameter, model or built_in_field_model())
+    found = _find(photo, (x, y), diameter)
     if found.refusal and quality.is_one_cell(photo):
         return FoundCells(0, (), quality.ONE_CELL)
     return found
 
 
-def _find(
-    photo: Image, corner: tuple[int, int], diameter: float | None, model: FieldModel
-) -> FoundCells:
+def _find(photo: Image, corner: tuple[int, int], diameter: float | None) -> FoundCells:
     if reason := quality.picture_refusal(photo):
         return FoundCells(0, (), reason)
     photo = without_haze(photo)
     lighting = measure_lighting(photo)
     if reason := quality.colour_refusal(lighting.cell_density):
         return FoundCells(0, (), reason)
+    model = built_in_field_model()
     left, top, right, bottom = lighting.box
     pixels = photo[top:bottom, left:right]
     diameter = diameter or estimate_diameter(pixels, lighting, model.finder)

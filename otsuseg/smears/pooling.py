@@ -100,7 +100,7 @@ def pool_fields(
     false-positive rate with this laboratory's.
     """
     drawn = any(field.drawn for field in fields)
-    errors = None if errors is None or errors.on_crops else errors
+    errors = _of_whole_fields(errors)
     if control is not None and not drawn:
         errors = with_control(errors, control)
     fields = with_repeats_marked(fields)
@@ -141,7 +141,7 @@ def pool_fields(
 
 def with_control(errors: ErrorCounts | None, control: Sequence[Field]) -> ErrorCounts:
     """Return `errors` with the false positives measured on the fields of a negative slide."""
-    errors = None if errors is None or errors.on_crops else errors
+    errors = _of_whole_fields(errors)
     limits = errors.between_labs if errors else None
     slide = pool_fields("control", control, errors=errors if limits else None)
     if not slide.red_cells:
@@ -169,6 +169,11 @@ def with_control(errors: ErrorCounts | None, control: Sequence[Field]) -> ErrorC
             sure = max(sure, exact_interval(seen, slide.red_cells)[1])
         limits = replace(limits, most_false_positives=most, most_sure_false_positives=sure)
     return replace(errors, false_positives=false, negatives=slide.red_cells, between_labs=limits)
+
+
+def _of_whole_fields(errors: ErrorCounts | None) -> ErrorCounts | None:
+    """Rates that were measured on crops leave out the finder's misses, so they count as unknown."""
+    return None if errors is None or errors.on_crops else errors
 
 
 def checked_count(red_cells_per_ul: float) -> float:

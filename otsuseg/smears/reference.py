@@ -13,8 +13,8 @@ from otsuseg.smears.windows import SIDE
 
 # For the logarithms of a cell's area and of its tint.
 _WEIGHTS = np.array([2.8, 1.4])
-# The log odds that a tenth of a field's healthy cells usually pass, and the weight of an excess.
-_USUAL_ODDS, _UNEASE = -2.5, 1.0
+# The log odds that a tenth of a field's healthy cells usually pass.
+_USUAL_ODDS = -2.5
 _CELLS_FOR_HALF_WEIGHT = 5
 _MOST_HEALTHY = 25
 _LEAST_SUSPECT = 0.35  # Lettering and shadows are tinted too, so the judge must have a doubt.
@@ -35,7 +35,7 @@ def infection_probabilities(windows: Image, chances: Floats) -> Floats:
         odds = np.log(infected + 1e-30) - np.log(others + 1e-30)
         usual = np.median(_measures(windows[healthy[:: 1 + len(healthy) // _MOST_HEALTHY]]), axis=0)
         trust = len(healthy) / (len(healthy) + _CELLS_FOR_HALF_WEIGHT)
-        unease = max(-2, _UNEASE * trust * (np.percentile(odds[healthy], 90) - _USUAL_ODDS))
+        unease = max(-2, trust * (np.percentile(odds[healthy], 90) - _USUAL_ODDS))
         odds = odds[suspects] - unease + (_measures(windows[suspects]) - usual) @ _WEIGHTS
         infected[suspects] = (1 + np.tanh(odds / 2)) / 2
     return infected.astype(np.float32)

@@ -27,13 +27,13 @@ class Judge(nn.Module):
     def forward(self, windows):
         maps = self.body((windows.permute(0, 3, 1, 2) - self.glass) / 32)
         features = torch.cat([maps[:, :64].mean((2, 3)), maps[:, 64:].amax((2, 3))], dim=1)
-        return self.head(features), features
+        return self.head(features)
 
 
-def train_judge(windows, labels, *, steps, checkpoint, network=None, rate=5e-3):
+def train_judge(windows, labels, *, steps, checkpoint):
     """Windows are drawn in proportion to their latest loss, which mines the hard ones."""
     torch.manual_seed(0)
-    network, hardness = network or Judge(), np.full(len(labels), 0.4, np.float32)
+    network, hardness = Judge(), np.full(len(labels), 0.4, np.float32)
 
     def loss_at(step):
         rng = np.random.default_rng(step)
@@ -42,14 +42,14 @@ def train_judge(windows, labels, *, steps, checkpoint, network=None, rate=5e-3):
         rows = rng.choice(offered, BATCH, replace=False, p=chances / chances.sum())
         batch = np.rot90(windows[rows], step % 4, (1, 2))
         batch = torch.from_numpy(np.ascontiguousarray(batch[:, ::-1] if step % 8 > 3 else batch))
-        logits = network(_recoloured(batch.float(), rng))[0].float()
+        logits = network(_recoloured(batch.float(), rng)).float()
         targets = torch.from_numpy(labels[rows])
         losses = nn.functional.cross_entropy(logits, targets, reduction="none")
         # Capped, or a wrong label would be shown for ever.
         hardness[rows] = 0.12 + losses.detach().numpy().clip(0, 0.45)
         return losses.mean()
 
-    return fit(network, loss_at, steps=steps, rate=rate, checkpoint=checkpoint)
+    return fit(network, loss_at, steps=steps, rate=5e-3, checkpoint=checkpoint)
 
 
 def _recoloured(windows, rng):
@@ -65,4 +65,4 @@ def _recoloured(windows, rng):
 
 def judge_onnx(network):
     example = torch.zeros(2, SIDE, SIDE, 4)
-    return as_onnx(network, example, "windows", ["logits", "features"], open_axes=[0])
+    return as_onnx(network, example, "windows", ["logits"], open_axes=[0])

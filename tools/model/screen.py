@@ -38,7 +38,8 @@ def screen_examples(scene, field_photo, nih_cell, crop, rng):
     fields = [_through_eyepiece(image, rng) for image in (scene.image, field_photo)]
     fields += [_tinted(field_photo, rng)]
     others = [_something_else(rng) for _ in range(6)]
-    for label, pictures in enumerate((cells, [soft], fields[len(scene.things) < 12 :], others)):
+    kinds = {CELL: cells, BLURRED: [soft], FIELD: fields[len(scene.things) < 12 :], OTHER: others}
+    for label, pictures in kinds.items():
         yield from (
             (thumbnail(without_black_margin(_resaved(picture, rng))), label) for picture in pictures
         )
