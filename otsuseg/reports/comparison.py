@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from otsuseg.reports.comparison_tables import pair_table, run_table
-from otsuseg.reports.figures import figure_png, new_figure, plain
+from otsuseg.reports.figures import figure_bytes, new_figure, plain
 from otsuseg.reports.page import data_url, render_page
 from otsuseg.scoring.classification import METRIC_NAMES
 from otsuseg.scoring.pairs import Pair
@@ -47,4 +47,4 @@ def heat_map(runs: Mapping[str, Any]) -> bytes:
     axes.set_xticks(range(len(columns)), [n for n, _ in columns.values()], rotation=35, ha="right")
     axes.set_yticks(range(len(runs)), map(plain, runs))
     axes.set_title("Darker is better, within each column")
-    return figure_png(figure)
+    return figure_bytes(figure)

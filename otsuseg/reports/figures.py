@@ -19,9 +19,13 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def figure_png(figure: Figure, *, dpi: int = 110) -> bytes:
+def figure_bytes(figure: Figure, kind: str = "png", *, dpi: int = 110) -> bytes:
+    """The same figure always gives the same bytes. `kind` is png, svg or pdf."""
     buffer = io.BytesIO()
+    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
+    # Journals refuse the PDF default of Type 3 fonts.
+    settings = {"text.usetex": False, "svg.hashsalt": "otsuseg", "pdf.fonttype": 42}
     # The bundled font lacks CJK glyphs, and says so once for each.
-    with warnings.catch_warnings(action="ignore"), matplotlib.rc_context({"text.usetex": False}):
-        figure.savefig(buffer, format="png", dpi=dpi)
+    with warnings.catch_warnings(action="ignore"), matplotlib.rc_context(settings):
+        figure.savefig(buffer, format=kind, dpi=dpi, metadata=undated)
     return buffer.getvalue()

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from otsuseg.errors import ImageError
 from otsuseg.images import read_image, resized
-from otsuseg.reports.figures import BLUE, GREY, ORANGE, figure_png, new_figure, plain
+from otsuseg.reports.figures import BLUE, GREY, ORANGE, figure_bytes, new_figure, plain
 from otsuseg.reports.numbers import interval_text, metric_text
 from otsuseg.reports.page import data_url, picture_url, render_page
 from otsuseg.runs.recipe import Recipe
@@ -56,7 +56,7 @@ def _curves(history: History, best_epoch: int) -> bytes:
         axes.set(xlabel="Epoch", title=name.capitalize())
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.legend(frameon=False)
-    return figure_png(figure)
+    return figure_bytes(figure)
 
 
 def _diagnostics(scored: Predictions) -> bytes:
@@ -81,7 +81,7 @@ def _diagnostics(scored: Predictions) -> bytes:
     calibration.set(title="Calibration", xlabel="Predicted probability", ylabel="Observed share")
     for axes in (roc, calibration):
         axes.plot([0, 1], [0, 1], ":", color=GREY)
-    return figure_png(figure)
+    return figure_bytes(figure)
 
 
 def _draw_confusion(axes: Axes, scored: Predictions) -> None:

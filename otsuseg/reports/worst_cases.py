@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.lines import Line2D
 
 from otsuseg.images import Image, Mask
-from otsuseg.reports.figures import figure_png, new_figure, plain
+from otsuseg.reports.figures import figure_bytes, new_figure, plain
 from otsuseg.reports.segmentation import fit
 
 _COLUMNS = 4
@@ -33,4 +33,4 @@ def worst_cases_png(cases: Iterable[tuple[str, float, Image, Mask, Mask]], *, co
         axes.set_axis_off()
     keys = [Line2D([], [], color=color, label=label) for label, color in _OUTLINES.items()]
     figure.legend(handles=keys, loc="outside lower center", ncols=2, frameon=False)
-    return figure_png(figure)
+    return figure_bytes(figure)
