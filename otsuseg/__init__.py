@@ -22,6 +22,8 @@ COMMANDS = (
     "compare",
     "predict",
     "count",
+    "correct",
+    "teach",
     "explain",
     "export",
     "recipes",

@@ -23,7 +23,13 @@ overwrite_option = click.option(
     "--overwrite", is_flag=True, help="Replace other results, and edited files, at the output."
 )
 model_option = click.option(
-    "--model", metavar="RUN", help="A run folder.  [default: the built-in model]"
+    "--model",
+    metavar="MODEL",
+    help="A run folder or a taught model.  [default: the built-in model]",
+)
+
+photos_option = click.option(
+    "--photos", metavar="DIR", type=EXISTING, help="Look here for photos that have moved."
 )
 
 

@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
-from otsuseg.cli.common import EXISTING, finish, json_option, model_option
+from otsuseg.cli.common import EXISTING, PATH, finish, json_option, model_option, photos_option
 from otsuseg.cli.explain import llm_model_option, llm_option
 
 
 @click.command("serve")
+@click.argument("results", required=False, type=PATH)
 @click.option(
     "--port",
     metavar="N",
@@ -28,7 +29,7 @@ from otsuseg.cli.explain import llm_model_option, llm_option
     "--token",
     envvar="OTSUSEG_TOKEN",
     show_envvar=True,
-    help="The access token.  [default: none on loopback, else a random one]",
+    help="The access token for visitors.  [default: none on loopback, else a random one]",
 )
 @model_option
 @click.option(
@@ -40,24 +41,28 @@ from otsuseg.cli.explain import llm_model_option, llm_option
     "--keep-hours",
     metavar="H",
     type=click.FloatRange(0.01, 720),
-    default=12,
-    show_default=True,
-    help="Delete a visitor's uploads this long after their last request.",
+    help="Delete new uploads this long after their owner's last request.  [default: keep them]",
 )
+@photos_option
 @llm_option
 @llm_model_option
 @json_option
 def command(as_json: bool, **options: Any) -> None:
-    """Start the web app, until Ctrl-C.
+    """Review a results folder in the web app, until Ctrl-C.
+
+    Without RESULTS, samples are kept in a private folder of your account.
 
     \b
     Example:
-      otsuseg serve --port 8000
+      otsuseg serve study/
     """
     from otsuseg.web import Server
 
     with Server(**options) as server:
-        text = f"Open {server.url}\n{server.storage_notice}\nUploads folder: {server.folder}"
-        summary = {"url": server.url, "token": server.token, "folder": server.folder}
-        finish(summary, text, as_json=as_json)
+        lines = [f"Open {server.url}", "That link opens every sample: keep it to yourself."]
+        if server.token:
+            lines.append(f"Visitors, who see only their own samples: {server.visitors_url}")
+        lines += [server.storage_notice, f"Results folder: {server.folder}"]
+        keys = ("url", "visitors_url", "token", "folder")
+        finish({key: getattr(server, key) for key in keys}, "\n".join(lines), as_json=as_json)
         server.run()

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from enum import StrEnum
 
 from otsuseg.errors import UsageError
 from otsuseg.files.text import name_key
@@ -21,6 +22,22 @@ _PARASITE_WORDS = re.compile(
     r"(?<![a-z])(rings?(?![a-z])|troph|schizont|gameto|plasmodi|falciparum|vivax|ovale|malariae"
     r"|knowlesi)"
 )
+
+
+class Stage(StrEnum):
+    """Of a parasite's life in the blood. All but the gametocyte are asexual."""
+
+    RING = "ring"
+    TROPHOZOITE = "trophozoite"
+    SCHIZONT = "schizont"
+    GAMETOCYTE = "gametocyte"
+
+
+def stage_named(name: str) -> Stage | None:
+    """The stage in a name such as `Rings` or `vivax_troph`. A ring is a young trophozoite."""
+    signs = (r"(?<![a-z])rings?(?![a-z])", "troph", "schizont", "gameto")
+    found = (s for s, sign in zip(Stage, signs, strict=True) if re.search(sign, name.casefold()))
+    return next(found, None)
 
 
 def meaning(name: str) -> str | None:

@@ -62,7 +62,8 @@ class Explainer:
 
     def __init__(self, model: str | Path | None = None) -> None:
         self.classifier = load_classifier(model)
-        self._maps = NetworkMaps(self.classifier, model_folder(model))
+        folder = model_folder(None if self.classifier.taught else model)
+        self._maps = NetworkMaps(self.classifier, folder)
         possible = (self._maps.has_grad_cam, True, self._maps.has_first_layer)
         self.methods = tuple(name for name, can in zip(METHODS, possible, strict=True) if can)
         """Those that work for this model with what is installed. The first is the default."""
@@ -73,20 +74,19 @@ class Explainer:
         *,
         method: str | None = None,
         segmented_with: str | None = None,
-        field_probability: float | None = None,
+        in_field: tuple[float, float] | None = None,
     ) -> Explanation:
         """`ImageError` if `predict` would give no verdict on this (H, W, 3) RGB uint8 picture.
 
-        A cell with a `field_probability` from `count` keeps it, and the threshold for fields.
+        A cell that `count` has judged keeps the probability and threshold that it had `in_field`.
         """
         method = method or self.methods[0]
         if method not in METHODS:
             raise UsageError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
         info = self.classifier.info
-        from_field = field_probability is not None
-        threshold = info.field_threshold if from_field else info.threshold
+        field_probability, threshold = in_field or (None, info.threshold)
         prepared = self.classifier.prepare(
-            image, segmented_with=segmented_with, screen=not from_field
+            image, segmented_with=segmented_with, screen=not in_field
         )
         probabilities = self.classifier.session.probabilities(prepared[None])
         if field_probability is not None and len(info.classes) == 2:

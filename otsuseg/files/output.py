@@ -1,13 +1,11 @@
 """How every command locks, owns and replaces its output folder.
 
-A result is written out of sight, and then changes places with the earlier one. A journal lets that
-exchange be undone, so the folder ends with one whole result whatever fails.
+A result is written out of sight, and then changes places with the earlier one.
 """
 
 import glob
 import os
-import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
@@ -15,12 +13,12 @@ from pathlib import Path
 from typing import Any
 
 from otsuseg.errors import OtsusegError, UsageError, few
-from otsuseg.files.atomic import write_json
+from otsuseg.files.atomic import write_bytes, write_json
+from otsuseg.files.exchange import STAGED, clear, exchange, is_resumable, locked, visible_files
 from otsuseg.files.ownership import (
     RECORD,
     Ownership,
     checksum,
-    is_inside,
     read_ownership,
     write_ownership,
 )
@@ -31,11 +29,12 @@ from otsuseg.progress import log
 PathLike = str | os.PathLike[str]
 
 WORK = ".work"
-_LOCK, _INPUTS, _JOURNAL = "lock", "inputs.json", "journal.json"
-_RESUMABLE = (".checkpoint", ".outcome")
-# Readers take these to mean that the rest is complete, so they go first and come last.
-_FINISHED = ("summary.json", "samples.csv", "patients.csv", "metrics.json", "model.json")
-_CLUTTER = ("Thumbs.db", "desktop.ini")
+EDITED = "edited"
+_INPUTS = "inputs.json"
+
+
+class BusyError(OtsusegError):
+    """Another command holds the folder."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ class Output:
     @property
     def staged(self) -> Path:
         """Where the result is written before `publish`."""
-        return self.work / "staged"
+        return self.work / STAGED
 
     @property
     def _record(self) -> str:
@@ -80,44 +79,42 @@ class Output:
 
     def publish(self) -> None:
         """Replace the earlier result with the staged one, or else keep both."""
-        new = sorted(visible_files(self.staged, "**/*", hidden=True), key=_order)
-        old = {
-            *read_ownership(self.path, self._record).files,
-            *self._occupied(),
-            *new,
-            self._record,
-        }
+        new = visible_files(self.staged, "**/*", hidden=True)
+        old = [*read_ownership(self.path, self._record).files, *self._occupied(), self._record]
         reason = None if self.exclusive else self._in_the_way(new)
         if not self.exclusive:  # Such a result is only ever replaced on request.
             files: dict[str, int | None] = {name: checksum(self.staged / name) for name in new}
             write_ownership(self.staged / self._record, Ownership(self.command, self.inputs, files))
-            new.insert(0, self._record)
-        present = sorted((n for n in old if (self.path / n).is_file()), key=_order, reverse=True)
-        write_json(self.work / _JOURNAL, new)
         try:
             if reason:
                 raise OtsusegError(reason)
-            _move(present, self.path, self.work / "old")
-            _move(new, self.staged, self.path)
-        except OtsusegError as error:  # On Windows, a spreadsheet holds its file.
-            self.roll_back()
+            exchange(self.path, self.work, old)
+        except OtsusegError as error:
             rescue = next(p for p in FirstFree(self.path / "new-result") if not p.exists())
             self.staged.rename(rescue)
             raise OtsusegError(f"{error}. Nothing was replaced; see {rescue}") from error
-        (self.work / _JOURNAL).unlink()
-        for place in sorted({p for name in old for p in Path(name).parents[:-1]}, reverse=True):
-            with suppress(OSError):  # It stays if it holds anything.
-                (self.path / place).rmdir()
 
-    def roll_back(self) -> None:
-        """Undo a `publish` that did not finish. It can itself be interrupted and repeated."""
-        if (self.work / _JOURNAL).exists():
-            new = [name for name in read_json(self.work / _JOURNAL) if is_inside(self.path, name)]
-            moved = [name for name in reversed(new) if not (self.staged / name).exists()]
-            _move([name for name in moved if (self.path / name).exists()], self.path, self.staged)
-            old = visible_files(self.work / "old", "**/*", hidden=True)
-            _move(sorted(old, key=_order), self.work / "old", self.path)
-            (self.work / _JOURNAL).unlink()
+    def amend(self, kept: Collection[str]) -> None:
+        """As `publish`, for a result that lasts: its `kept` files stay as they are.
+
+        A file in the way that a person has edited is first copied into `edited`.
+        """
+        earlier = read_ownership(self.path)
+        new = {
+            n: checksum(self.staged / n) for n in visible_files(self.staged, "**/*", hidden=True)
+        }
+        stays = {name: value for name, value in earlier.files.items() if name in kept}
+        old = earlier.files.keys() - stays
+        for name in () if self.overwrite else sorted({*old, *new}):
+            ours = (earlier.files.get(name), new.get(name))
+            if (file := self.path / name).is_file() and checksum(file) not in ours:
+                copy = next(
+                    p / name for p in FirstFree(self.path / EDITED) if not (p / name).exists()
+                )
+                write_bytes(copy, file.read_bytes())
+                log.warning("%s was edited, and is kept as %s.", file, copy)
+        write_ownership(self.staged / RECORD, Ownership(self.command, (), stays | new))
+        exchange(self.path, self.work, old)
 
     def refusal(self) -> str | None:
         """Why writing here would lose something, or None."""
@@ -166,6 +163,8 @@ def claim(
     exclusive: bool = False,
     overwrite: bool = False,
     option: str = "--out",
+    refusal: Callable[[Output], str | None] | None = None,
+    wait: float = 0,
 ) -> Iterator[Output]:
     """Lock a folder for the block. `UsageError` if a result or a person's file would be lost.
 
@@ -177,27 +176,28 @@ def claim(
         exclusive: Not even the result of the same inputs is replaced.
         overwrite: Replace whatever is in the way.
         option: How the user names `out`.
+        refusal: Takes the place of `Output.refusal`, for a result that is added to.
+        wait: Seconds to wait for another command to let go.
     """
     inputs, default = tuple(sorted(set(inputs))), isinstance(out, FirstFree)
     passed_over = None
     for path in out if isinstance(out, FirstFree) else [Path(out)]:
         output = Output(path, command, inputs, writes, part, exclusive, overwrite)
-        with _locked(output) as busy:
-            reason = busy or output.refusal()
+        with locked(path, output.work, wait=wait) as free:
+            busy = None if free else f"{path / (part or '')} is in use by another command"
+            reason = busy or (refusal or Output.refusal)(output)
             if default and (reason or _is_anothers_work(output)):
                 passed_over = passed_over or reason
                 continue
             if busy:
-                raise OtsusegError(busy)
+                raise BusyError(busy)
             if reason:
                 raise UsageError(f"{reason}; choose another {option}, or add --overwrite")
             if passed_over:
                 log.warning("Writing to %s, since %s.", path, passed_over)
             write_json(output.work / _INPUTS, inputs)
-            for leftover in (output.staged, output.work / "old"):
-                shutil.rmtree(leftover, ignore_errors=True)
             yield output
-            _clear(output.work)
+            clear(output.work)
             return
 
 
@@ -224,78 +224,6 @@ def contents(paths: Iterable[Path]) -> list[str]:
     return found
 
 
-def visible_files(
-    folder: Path, pattern: str, *, hidden: bool = False, folders: bool = False
-) -> list[str]:
-    """Names relative to `folder`, without what a file manager leaves behind."""
-    paths = (p.relative_to(folder) for p in folder.glob(pattern) if folders or p.is_file())
-    return [
-        path.as_posix()
-        for path in paths
-        if hidden or not (path.name in _CLUTTER or any(p.startswith(".") for p in path.parts))
-    ]
-
-
-@contextmanager
-def _locked(output: Output) -> Iterator[str | None]:
-    """Give the reason if the folder cannot be had. Afterwards only resumable work is left."""
-    from filelock import FileLock, Timeout
-
-    if output.path.is_file():
-        raise UsageError(f"{output.path} is a file; output needs a folder")
-    made, lock = not output.path.exists(), FileLock(output.work / _LOCK)
-    try:
-        output.work.mkdir(parents=True, exist_ok=True)
-        lock.acquire(blocking=False)
-    except Timeout:
-        yield f"{output.path / (output.part or '')} is in use by another command"
-        return
-    except OSError as error:
-        raise OtsusegError(f"cannot write {output.path}: {error.strerror}") from error
-    try:
-        output.roll_back()
-        yield None
-    finally:
-        try:
-            output.roll_back()
-            if not _is_resumable(output.work):
-                _clear(output.work)
-        finally:
-            lock.release()
-        with suppress(OSError):
-            (output.work / _LOCK).unlink(missing_ok=True)
-            output.work.rmdir()
-            if made:
-                output.path.rmdir()
-
-
-def _is_resumable(work: Path) -> bool:
-    return any(path.suffix in _RESUMABLE for path in work.iterdir())
-
-
 def _is_anothers_work(output: Output) -> bool:
     claimed = output.work / _INPUTS
-    return _is_resumable(output.work) and tuple(read_json(claimed)) != output.inputs
-
-
-def _clear(work: Path) -> None:
-    for path in work.iterdir():
-        if path.is_dir():
-            shutil.rmtree(path, ignore_errors=True)
-        elif path.name != _LOCK:
-            path.unlink()
-
-
-def _move(names: Iterable[str], source: Path, target: Path) -> None:
-    for name in names:
-        try:
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            os.replace(source / name, target / name)
-        except OSError as error:
-            raise OtsusegError(f"cannot move {source / name}: {error.strerror}") from error
-
-
-def _order(name: str) -> tuple[int, bool]:
-    # Hidden markers are in place before any picture is, so that none is ever taken for input.
-    name = name.rpartition("/")[2]
-    return _FINISHED.index(name) if name in _FINISHED else -1, not name.startswith(".")
+    return is_resumable(output.work) and tuple(read_json(claimed)) != output.inputs

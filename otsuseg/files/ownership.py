@@ -1,7 +1,9 @@
 """The record by which an output folder says which command wrote which files, and from what."""
 
+import os
 import zlib
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 
 from otsuseg.errors import OtsusegError
@@ -11,7 +13,7 @@ from otsuseg.files.text import read_json
 
 RECORD = ".otsuseg-files.json"
 FORMAT = StoredFormat()
-_COUNT_LISTING_0_1 = ".count-files.json"
+COUNT_LISTING_0_1 = ".count-files.json"
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,14 @@ def read_ownership(folder: Path, record: str = RECORD) -> Ownership:
     try:
         if (folder / record).is_file():
             found = from_record(Ownership, FORMAT.upgraded(read_json(folder / record)))
-        elif record == RECORD and (folder / _COUNT_LISTING_0_1).is_file():
-            names = [*read_json(folder / _COUNT_LISTING_0_1), _COUNT_LISTING_0_1]
+        elif record == RECORD and (folder / COUNT_LISTING_0_1).is_file():
+            names = [*read_json(folder / COUNT_LISTING_0_1), COUNT_LISTING_0_1]
             found = Ownership("count", ("unknown",), dict.fromkeys(names))
         else:
             return Ownership()
-        files = {name: value for name, value in found.files.items() if is_inside(folder, name)}
+        parents = {name: os.path.dirname(name) for name in found.files}
+        inside = {parent for parent in set(parents.values()) if is_inside(folder, parent)}
+        files = {name: value for name, value in found.files.items() if parents[name] in inside}
     except (TypeError, AttributeError) as error:
         raise OtsusegError(f"{folder} has a damaged record; choose another folder") from error
     return Ownership(found.command, found.inputs, files)
@@ -53,4 +57,6 @@ def is_inside(folder: Path, name: str) -> bool:
 
 
 def checksum(path: Path) -> int:
-    return zlib.crc32(path.read_bytes())
+    with open(path, "rb") as file:
+        pieces = iter(lambda: file.read(2**20), b"")
+        return reduce(lambda so_far, piece: zlib.crc32(piece, so_far), pieces, 0)

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import math
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -69,6 +70,20 @@ def row_writer(stream: io.TextIOBase) -> Callable[[Sequence[object]], None]:
     return write_row
 
 
+def csv_lines(rows: Iterable[Sequence[object]]) -> bytes:
+    """Rows as a CSV file holds them, without its byte-order mark."""
+    text = io.StringIO()
+    write_row = row_writer(text)
+    for row in rows:
+        write_row(row)
+    return text.getvalue().encode("utf-8", "backslashreplace")
+
+
+def csv_content(rows: Iterable[Sequence[object]]) -> bytes:
+    lines = csv_lines(rows)
+    return byte_order_mark([lines]) + lines
+
+
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with csv_writer(path, header) as write_row:
         for row in rows:
@@ -76,12 +91,17 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
 
 
 def read_table(
-    path: Path, required: Sequence[str], *, spellings: Mapping[str, Spellings] | None = None
+    path: Path,
+    required: Sequence[str],
+    *,
+    spellings: Mapping[str, Spellings] | None = None,
+    as_titled: bool = False,
 ) -> list[dict[str, str]]:
     """Rows of a CSV file or workbook, as dictionaries, without blank rows or padding.
 
     The header is the first row that holds every ``required`` column, under commas, semicolons or
     tabs or on any sheet. Keys are in lower case with underscores, or else those of ``spellings``.
+    ``as_titled`` leaves the other columns' titles as they were typed.
     """
     spellings = spellings or {}
     try:
@@ -90,6 +110,9 @@ def read_table(
                 header = _named(cells, required, spellings)
                 if set(required) <= set(header):
                     _check_header(path, cells, header, required, spellings)
+                    if as_titled:
+                        pairs = zip(header, cells, strict=True)
+                        header = [key if key in spellings else _plain(own) for key, own in pairs]
                     return _records(path, header, rows)
     except csv.Error as error:
         raise OtsusegError(f"{path}: not a readable CSV file: {error}") from error
@@ -167,3 +190,10 @@ def _records(path: Path, header: list[str], rows: Iterable[list[str]]) -> list[d
 def _plain(cell: str) -> str:
     cell = cell.strip()
     return cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+
+def parse_number(text: str) -> float:
+    """With a decimal point or comma. `ValueError` for anything that is no finite number."""
+    if not math.isfinite(number := float(text.replace(",", "."))):
+        raise ValueError(f"{text!r} is not a number")
+    return number

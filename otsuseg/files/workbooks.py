@@ -1,5 +1,6 @@
 """Excel and OpenDocument workbooks, as the text that their cells show."""
 
+import re
 import zipfile
 from datetime import datetime
 from pathlib import Path
@@ -33,3 +34,17 @@ def _text(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.15g}"  # Patient 12 is stored as 12.0.
     return str(value).removesuffix(" 00:00:00") if isinstance(value, datetime) else str(value)
+
+
+def may_have_percent_cells(path: Path) -> bool:
+    """Such a cell shows 1.2% and stores 0.012, and the reader does not tell which they are."""
+    if not zipfile.is_zipfile(path):
+        return True
+    signs = {
+        "xl/styles.xml": rb'<xf [^>]*numFmtId="(9|10)"|formatCode="[^"]*%',
+        "xl/styles.bin": rb"",
+        "content.xml": rb'value-type="percentage"',
+    }
+    with zipfile.ZipFile(path) as archive:
+        present = signs.keys() & set(archive.namelist())
+        return any(re.search(signs[name], archive.read(name)) for name in present)

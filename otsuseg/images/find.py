@@ -1,12 +1,14 @@
 """Walk folders for pictures, in a fixed order."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.files import write_bytes
-from otsuseg.files.output import Output, visible_files
+from otsuseg.files.exchange import visible_files
+from otsuseg.files.output import Output
 
 OUTPUT_MARKER = ".otsuseg-output"
 """A folder that holds this file is our own output, and is never read as part of a larger input."""
@@ -26,7 +28,11 @@ _SYSTEM_FOLDERS = {"__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Informat
 
 
 def find_images(
-    root: Path, *, exclude: Iterable[Path] = (), suffixes: tuple[str, ...] = _PICTURE_SUFFIXES
+    root: Path,
+    *,
+    exclude: Iterable[Path] = (),
+    suffixes: tuple[str, ...] = _PICTURE_SUFFIXES,
+    depth: float = math.inf,
 ) -> Iterator[Path]:
     """Yield ``root`` if it is a file, or else every picture below it, sorted within each folder.
 
@@ -38,7 +44,7 @@ def find_images(
         raise UsageError(f"{root}: no such file or folder")
     if not root.is_dir():
         return iter([root])
-    return _walk(root, frozenset(map(os.path.realpath, exclude)), suffixes)
+    return _walk(root, frozenset(map(os.path.realpath, exclude)), suffixes, depth)
 
 
 def hide_pictures(output: Output) -> None:
@@ -47,7 +53,9 @@ def hide_pictures(output: Output) -> None:
         write_bytes(output.path / OUTPUT_MARKER, b"")
 
 
-def _walk(folder: Path, closed: frozenset[str], suffixes: tuple[str, ...]) -> Iterator[Path]:
+def _walk(
+    folder: Path, closed: frozenset[str], suffixes: tuple[str, ...], depth: float
+) -> Iterator[Path]:
     closed |= {os.path.realpath(folder)}
     files, folders = [], []
     try:
@@ -63,10 +71,10 @@ def _walk(folder: Path, closed: frozenset[str], suffixes: tuple[str, ...]) -> It
         raise OtsusegError(f"cannot list {folder}: {error.strerror}") from error
     for name in sorted(files):
         yield folder / name
-    for name in sorted(folders):
+    for name in sorted(folders) if depth else ():
         child = folder / name
         if os.path.realpath(child) not in closed and not os.path.exists(child / OUTPUT_MARKER):
-            yield from _walk(child, closed, suffixes)
+            yield from _walk(child, closed, suffixes, depth - 1)
 
 
 def _is_broken_link(entry: os.DirEntry[str]) -> bool:

@@ -78,7 +78,7 @@ def decoding() -> Iterator[None]:
     except ImageError:
         raise
     except Exception as error:  # Each codec has exceptions of its own.
-        cause = NO_MEMORY if is_out_of_memory(error) else f"truncated or damaged picture ({error})"
+        cause = NO_MEMORY if is_out_of_memory(error) else "truncated or damaged picture"
         raise ImageError(cause) from error
 
 

@@ -3,17 +3,21 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from otsuseg.datasets.classes import Stage, stage_named
 from otsuseg.errors import ImageError, OtsusegError, UsageError
 from otsuseg.images import Image, is_gray
 from otsuseg.inference.field_model import BUILT_IN, read_field_settings
 from otsuseg.inference.screening import refusal
 from otsuseg.inference.session import Session
+from otsuseg.inference.taught import FILE as TAUGHT_FILE
+from otsuseg.inference.taught import Taught, read_taught
 from otsuseg.runs.info import ONNX_FILE, RunInfo, info_from_dict, read_info
 from otsuseg.runs.prepare import prepare_image
 
@@ -27,6 +31,8 @@ class Classifier:
     session: Session
     built_in: bool = False
     """Then the judge of `built_in_field_model` takes its place in whole fields."""
+    taught: Taught | None = None
+    """What that judge has been taught about a laboratory."""
 
     def prepare(
         self, image: Image, *, segmented_with: str | None = None, screen: bool = False
@@ -42,12 +48,23 @@ class Classifier:
                 raise ImageError("a grey picture; this model learned from the stain's colour")
         return prepare_image(image, self.info.recipe, segmented_with=segmented_with)
 
-    def positive_probability(self, crops: Sequence[Image]) -> NDArray[Any]:
-        """The probability of infection for each of a field's cells, none of which is refused."""
+    @property
+    def stages(self) -> tuple[Stage, ...]:
+        """Those that it can name."""
+        named = self.taught.stages if self.taught else self._class_stages
+        return tuple(stage for stage in Stage if stage in named)
+
+    def judged(self, crops: Sequence[Image]) -> tuple[NDArray[Any], list[Stage | None]]:
+        """The probability of infection and the likeliest stage of a field's cells."""
         if not len(crops):
-            return np.empty(0, np.float32)
+            return np.empty(0, np.float32), []
         inputs = np.array([prepare_image(crop, self.info.recipe) for crop in crops])
-        return self._with_second_look(inputs)[:, self.info.parasite_classes].sum(axis=1)
+        parasites = self._with_second_look(inputs)[:, self.info.parasite_classes]
+        return parasites.sum(axis=1), [self._class_stages[n] for n in parasites.argmax(axis=1)]
+
+    @cached_property
+    def _class_stages(self) -> list[Stage | None]:
+        return [stage_named(self.info.classes[n]) for n in self.info.parasite_classes]
 
     def _with_second_look(self, inputs: NDArray[Any]) -> NDArray[Any]:
         """(N, classes); suspects get the mean of their 8 orientations.
@@ -77,8 +94,12 @@ def model_folder(model: str | Path | None) -> Path:
 
 
 def load_classifier(model: str | Path | None = None, *, threads: int = 1) -> Classifier:
-    """From a run's folder, or from an ONNX file that ``export`` wrote."""
+    """From a run's folder, a taught model's, or an ONNX file that ``export`` wrote."""
     path = model_folder(model)
+    if (path / TAUGHT_FILE).is_file():
+        base, taught = load_classifier(threads=threads), read_taught(path)
+        described = replace(base.info, errors=taught.errors)
+        return replace(base, name=path.resolve().name, info=described, taught=taught)
     info = read_info(path) if path.is_dir() else None
     try:
         session = Session((path / ONNX_FILE if info else path).read_bytes(), threads=threads)

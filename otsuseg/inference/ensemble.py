@@ -45,6 +45,8 @@ class Ensemble:
         if len(weights) != len(models) or min(weights) < 0 or not 0 < sum(weights) < math.inf:
             raise UsageError("give one --weight for each --model: none negative, and not all zero")
         self.members = [load_classifier(each) for each in models]
+        if taught := [member.name for member in self.members if member.taught]:
+            raise UsageError(f"{taught[0]} was taught on whole fields, and judges no single cells")
         self._shares = [weight / sum(weights) for weight in weights]
         first = self.members[0]
         self.classes, self.positive = first.info.classes, first.info.positive

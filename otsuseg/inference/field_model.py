@@ -1,7 +1,7 @@
 """The finder, the judge, their threshold and their measured errors: one versioned model."""
 
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +17,9 @@ SETTINGS_FILE, FINDER_FILE, JUDGE_FILE = "fields.json", "finder.onnx", "judge.on
 FORMAT = StoredFormat()
 HEALTHY, INFECTED, WHITE, DEBRIS = range(4)
 """The judge's classes."""
+JUDGE_FEATURES = 128
 
+_REVISION = 1  # Raise it when code changes the cells that are found, or their features.
 _AT_ONCE = 12  # A batch of this size stays in the processor's cache.
 _SUSPECT = 0.15
 
@@ -36,28 +38,34 @@ class FieldModel:
     finder: Session
     judge: Session
 
-    @property
+    @cached_property
     def version(self) -> str:
         """Changes with any weight, threshold or rate."""
         parts = (self.settings, self.finder.checksum, self.judge.checksum)
         return f"{self.settings.name}-{fingerprint(*parts)[:8]}"
 
-    def probabilities(self, windows: Image) -> Floats:
-        """(N, 4) for the judge's windows. Suspects get the mean of their 8 orientations."""
-        logits = self._logits(windows)
-        suspects = _softmax(logits)[:, INFECTED] > _SUSPECT
+    @cached_property
+    def weights_version(self) -> str:
+        """Equal where cells are found alike and get the same features."""
+        return fingerprint(_REVISION, self.finder.checksum, self.judge.checksum)[:8]
+
+    def judged(self, windows: Image) -> tuple[Floats, Floats]:
+        """(N, 4) probabilities and (N, 128) features. Suspects get the mean of 8 orientations."""
+        outputs = self._outputs(windows)
+        suspects = _softmax(outputs[:, :4])[:, INFECTED] > _SUSPECT
         sides = (windows[suspects], windows[suspects, ::-1])
         views = [np.rot90(side, turn, (1, 2)) for side in sides for turn in range(4)]
-        logits[suspects] += sum(map(self._logits, views[1:]))
-        logits[suspects] /= len(views)
-        return _softmax(logits)
+        outputs[suspects] += sum(map(self._outputs, views[1:]))
+        outputs[suspects] /= len(views)
+        return _softmax(outputs[:, :4]), outputs[:, 4:]
 
-    def _logits(self, windows: Image) -> Floats:
-        logits = np.empty((len(windows), 4), np.float32)
+    def _outputs(self, windows: Image) -> Floats:
+        outputs = np.empty((len(windows), 4 + JUDGE_FEATURES), np.float32)
         for start in range(0, len(windows), _AT_ONCE):
             batch = {"windows": windows[start : start + _AT_ONCE].astype(np.float32, order="C")}
-            logits[start : start + _AT_ONCE] = self.judge.runtime.run(["logits"], batch)[0]
-        return logits
+            parts = self.judge.runtime.run(["logits", "features"], batch)
+            outputs[start : start + _AT_ONCE] = np.hstack(parts)
+        return outputs
 
 
 @cache

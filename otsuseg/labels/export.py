@@ -28,16 +28,9 @@ def write_labelme(
         generated: Adds the fingerprint by which `validate` refuses shapes that nobody has edited.
     """
     shapes = [_polygon(contour) for contour in find_contours(mask)]
-    document = {
-        "version": "5.7.0",
-        "flags": {CHECKED_FLAG: False} if generated else {},
-        "shapes": shapes,
-        "imagePath": Path(image_path).as_posix(),
-        "imageData": None,
-        "imageHeight": mask.shape[0],
-        "imageWidth": mask.shape[1],
-    }
+    document = labelme_document(shapes, image_path, *mask.shape)
     if generated:
+        document["flags"] = {CHECKED_FLAG: False}
         drawn = (Shape("", "polygon", tuple(map(tuple, shape["points"]))) for shape in shapes)
         document[ORIGIN_KEY] = {"shapes": fingerprint(drawn), "file": _checksum(document)}
     write_text(path, json.dumps(document) + "\n")
@@ -56,11 +49,28 @@ def _checksum(document: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps(document).encode())
 
 
+def labelme_document(
+    shapes: list[dict[str, Any]], image_path: str | os.PathLike[str], height: int, width: int
+) -> dict[str, Any]:
+    return {
+        "version": "5.7.0",
+        "flags": {},
+        "shapes": shapes,
+        "imagePath": Path(image_path).as_posix(),
+        "imageData": None,
+        "imageHeight": height,
+        "imageWidth": width,
+    }
+
+
 def _polygon(contour: Any) -> dict[str, Any]:
     corners = cv2.approxPolyDP(contour, _TOLERANCE, closed=True).reshape(-1, 2)
-    points = corners.astype(float).tolist()
+    return labelme_polygon(corners.astype(float).tolist(), "parasite")
+
+
+def labelme_polygon(points: list[list[float]], label: str) -> dict[str, Any]:
     return {
-        "label": "parasite",
+        "label": label,
         # LabelMe wants three points even of a dot or a hairline.
         "points": points + points[-1:] * (3 - len(points)),
         "group_id": None,

@@ -17,7 +17,7 @@ MAX_FILE_BYTES = 64 * 2**20
 MAX_FILE_POINTS = 200_000
 
 ORIGIN_KEY = "otsuseg"
-"""Marks a file that `segment` wrote. LabelMe keeps keys that it does not know."""
+"""Marks a file that otsuseg wrote. LabelMe keeps keys that it does not know."""
 
 CHECKED_FLAG = "checked"
 """A tick box in LabelMe, for a person who finds generated shapes right as they are."""
@@ -36,6 +36,9 @@ class Annotation:
     width: int | None
     unedited: bool
     """Whether `segment` wrote these very shapes and nobody has checked them."""
+    checked: bool = False
+    origin: dict[str, Any] = field(default_factory=dict, repr=False)
+    """What otsuseg noted in it."""
 
     @property
     def labels(self) -> set[str]:
@@ -95,6 +98,8 @@ def read_labelme(path: Path) -> Annotation:
         height=entry("imageHeight", int, float),
         width=entry("imageWidth", int, float),
         unedited=origin.get("shapes") == fingerprint(shapes) and not flags.get(CHECKED_FLAG),
+        checked=bool(flags.get(CHECKED_FLAG)),
+        origin=origin,
     )
 
 

@@ -2,36 +2,36 @@
 
 from collections.abc import Mapping
 
-from otsuseg.reports.count_text import basis, cautions, headline, summary_record
+from otsuseg.reports.count_tables import summary_record
 from otsuseg.reports.page import data_url, render_page
-from otsuseg.smears import Label, SampleCount
+from otsuseg.samples import Counted
+from otsuseg.smears import CountedCell, Field, Kind, Label
 
-_DEBRIS_SHOWN = 48
+DEBRIS_SHOWN = 1
+"""Of each field, the largest."""
 
 
-def count_report(
-    sample: SampleCount, close_ups: Mapping[str, Mapping[int, bytes]], *, model: str
-) -> str:
-    """Return self-contained HTML. `close_ups` maps each field's name to its `close_ups()`."""
+def shown_cells(counted: Counted) -> list[tuple[int, CountedCell]]:
+    """The cells to review and some debris, each with its field's place."""
+    looks = [(look.field, look.cell) for look in counted.review]
+    fields = enumerate(counted.count.fields)
+    return looks + [(n, c) for n, f in fields for c in largest_debris(f) if not c.reviewed]
 
-    def gallery(label: Label, *, limit: int | None = None) -> dict[str, object]:
-        cells = [(field, cell) for field in sample.fields for cell in field.counted(label)]
-        # Most certain first; among objects without a probability, the largest.
-        cells.sort(key=lambda pair: (pair[1].probability or 0, pair[1].cell.radius), reverse=True)
-        shown = [
-            (field.name, cell, data_url(close_ups[field.name][cell.number], "image/jpeg"))
-            for field, cell in cells[:limit]
-        ]
-        return {"total": len(cells), "shown": shown}
 
-    return render_page(
-        "count.html",
-        summary=summary_record(sample, model=model),
-        headline=headline(sample),
-        cautions=cautions(sample),
-        basis=basis(sample),
-        infected=gallery(Label.INFECTED),
-        gametocytes=gallery(Label.GAMETOCYTE),
-        white_cells=gallery(Label.WHITE_CELL),
-        debris=gallery(Label.DEBRIS, limit=_DEBRIS_SHOWN),
-    )
+def largest_debris(field: Field) -> list[CountedCell]:
+    debris = [
+        counted
+        for counted in field.cells
+        if counted.cell.kind is Kind.DEBRIS and counted.cell.radius
+    ]
+    return sorted(debris, key=lambda counted: -counted.cell.radius)[:DEBRIS_SHOWN]
+
+
+def count_report(counted: Counted, close_ups: Mapping[tuple[int, int], bytes]) -> str:
+    """Return self-contained HTML. `close_ups` are by a field's place and a cell's number."""
+    galleries: dict[str, list[tuple[str, CountedCell, str | None]]] = {label: [] for label in Label}
+    for place, cell in sorted(shown_cells(counted), key=lambda pair: -(pair[1].probability or 0)):
+        jpeg = close_ups.get((place, cell.number))
+        picture = data_url(jpeg, "image/jpeg") if jpeg else None
+        galleries[cell.label].append((counted.count.fields[place].name, cell, picture))
+    return render_page("count.html", summary=summary_record(counted), **galleries)

@@ -1,11 +1,13 @@
 """A field with its cells marked, and close-ups of single cells."""
 
+from collections.abc import Iterable
+
 import cv2
 import numpy as np
 
 from otsuseg.images import Image, encode_jpeg, resized
 from otsuseg.images.stamp import stamp_jpeg
-from otsuseg.smears import CountedCell, Field, Label
+from otsuseg.smears import Cell, CountedCell, Field, Label
 
 _MARKED_DIAMETER = 64
 _CLOSE_UP_SIDE = 144
@@ -67,13 +69,8 @@ def close_up(image: Image, field: Field, counted: CountedCell) -> Image:
     return picture
 
 
-def close_ups(image: Image, field: Field) -> dict[int, bytes]:
-    """Return the JPEG close-ups that the report shows, by cell number."""
-    return {
-        counted.number: encode_jpeg(close_up(image, field, counted))
-        for counted in field.cells
-        if counted.label is not Label.UNINFECTED
-    }
+def close_ups(image: Image, field: Field, cells: Iterable[CountedCell]) -> dict[Cell, bytes]:
+    return {counted.cell: encode_jpeg(close_up(image, field, counted)) for counted in cells}
 
 
 def _tag(picture: Image, text: str, x: int, y: int) -> None:

@@ -1,27 +1,7 @@
-"""A sample's count in sentences, as `summary.json` and as rows of `cells.csv`."""
+"""A sample's count in sentences, which suit the command line and the web app alike."""
 
-from collections.abc import Iterator
-from dataclasses import asdict
-from typing import Any
-
-import otsuseg
-from otsuseg.files.stored import StoredFormat
-from otsuseg.smears import RED_LABELS, Field, Finding, Label, SampleCount
-from otsuseg.smears.pooling import ASSUMED_RED_CELLS_PER_UL, ENOUGH_RED_CELLS
-
-FORMAT = StoredFormat()
-CELL_COLUMNS = (
-    "sample",
-    "image",
-    "x",
-    "y",
-    "radius",
-    "label",
-    "probability",
-    "cell",
-    "reviewed",
-    "counted",
-)
+from otsuseg.smears import RED_LABELS, Finding, SampleCount, Stage
+from otsuseg.smears.pooling import ENOUGH_RED_CELLS
 
 
 def headline(sample: SampleCount) -> str:
@@ -30,10 +10,10 @@ def headline(sample: SampleCount) -> str:
         return "No usable field, so nothing was counted."
     if sample.interval_percent is None:
         return "No figure is given: this model learned from drawn cells, and knows no real blood."
-    low, high = map(_percent, sample.interval_percent)
+    low, high = map(percent, sample.interval_percent)
     cells = f"{sample.red_cells:,} red cells"
     flagged = f"{sample.infected_cells:,} of {cells}"
-    share = _percent(sample.parasitaemia_percent or 0)
+    share = percent(sample.parasitaemia_percent or 0)
     match sample.finding:
         case Finding.NONE_SEEN:
             but = ", apart from gametocytes" if sample.gametocytes else ""
@@ -46,21 +26,40 @@ def headline(sample: SampleCount) -> str:
         case Finding.ERROR_RATE_UNKNOWN:
             return (
                 f"{flagged} flagged ({share}; {low} to {high} from sampling alone). This model's "
-                "false-positive rate is not known, so no density is given: measure it with "
-                "--control."
+                "false-positive rate is not known, so no density is given: confirm the flagged "
+                "cells, or measure it on a negative slide."
             )
-    density, least, most = map(_rough, (sample.parasites_per_ul, *(sample.interval_per_ul or ())))
-    return (
-        f"Parasitaemia {share} (95% interval {low} to {high}): {flagged} infected. "
-        f"About {density} parasites per microlitre ({least} to {most})."
-    )
+    found = f"Parasitaemia {share} (95% interval {low} to {high}): {flagged} infected."
+    if sample.interval_per_ul is None:
+        return found
+    density, least, most = map(_rough, (sample.parasites_per_ul, *sample.interval_per_ul))
+    return f"{found} About {density} parasites per microlitre ({least} to {most})."
+
+
+def breakdown(sample: SampleCount) -> str:
+    """Return the stages, and the asexual parasitaemia where gametocytes were looked for."""
+    if not sample.stages:
+        return "Stages were not looked for, so any gametocytes count as infected."
+    parts = [
+        f"{stage}s {'not looked for' if count is None else format(count, ',')}"
+        for stage, count in zip(Stage, map(sample.stages.get, Stage), strict=True)
+    ]
+    unknown = sample.stages["not_staged"]
+    text = f"Stages: {', '.join(parts)}{f'; {unknown:,} not staged' if unknown else ''}."
+    if sample.gametocytes:
+        text += (
+            f" Gametocytes that a person marked ({sample.gametocytes}) do not count as infected."
+        )
+    if sample.asexual_percent is not None and not unknown:
+        text += f" Asexual parasitaemia {percent(sample.asexual_percent)}."
+    return text
 
 
 def cautions(sample: SampleCount) -> list[str]:
     """Return what the reader must know before using the result."""
     lines = []
     if sample.red_cells and not sample.reviewed:
-        lines.append("Unreviewed: a person has not yet confirmed the flagged cells.")
+        lines.append("Unreviewed: a person has not yet confirmed every field.")
     if sample.red_cells and sample.too_few_cells:
         lines.append(
             f"Too few cells: {sample.red_cells:,} were counted, and a close count needs "
@@ -71,20 +70,20 @@ def cautions(sample: SampleCount) -> list[str]:
     return lines
 
 
-def basis(sample: SampleCount) -> list[str]:
+def basis(sample: SampleCount, *, taught: bool = False) -> list[str]:
     """Return what the figures rest on."""
     lines = []
     errors = sample.errors
     limits = errors and errors.between_labs
     if errors and limits and not sample.controlled:
-        most = _percent(100 * limits.most_false_positives)
+        most = percent(100 * limits.most_false_positives)
         lines.append(
             f"The interval allows for a lab in which up to {most} of healthy cells are flagged. "
             "A review, or a negative slide as a control, narrows it."
         )
     elif errors:
         source = "the control slide" if sample.controlled else "the model's own test"
-        rate = _percent(100 * errors.false_positives / max(errors.negatives, 1))
+        rate = percent(100 * errors.false_positives / max(errors.negatives, 1))
         lines.append(
             f"False positives: {rate} ({errors.false_positives:,} of {errors.negatives:,} "
             f"uninfected cells) in {source}."
@@ -97,79 +96,20 @@ def basis(sample: SampleCount) -> list[str]:
         )
     else:
         lines.append("The model's sensitivity is not known, so the interval leaves it out.")
+    if taught:
+        lines.append(
+            "Reviewed cells are no random sample, so the taught model claims no better rates than "
+            "the built-in one."
+        )
     if repeats := sum(cell.repeat for f in sample.fields for cell in f.labelled(*RED_LABELS)):
         lines.append(f"Photos overlap: {repeats:,} repeated red cells were counted once.")
     if sample.parasites_per_ul is not None:
-        count = sample.red_cells_per_ul or ASSUMED_RED_CELLS_PER_UL
         origin = "uses the supplied" if sample.red_cells_per_ul else "assumes"
-        lines.append(f"The density {origin} {count:,.0f} red cells per microlitre.")
-    gametocytes = (
-        f"; gametocytes marked by a person ({sample.gametocytes}) are not counted as infected"
-        if sample.gametocytes
-        else ", so gametocytes are included"
-    )
-    return [*lines, f"Thin films only. Species and stage are not determined{gametocytes}."]
+        lines.append(f"The density {origin} {sample.blood_count:,.0f} red cells per microlitre.")
+    return [*lines, "Thin films only. The species is not determined."]
 
 
-def summary_record(sample: SampleCount, *, model: str) -> dict[str, Any]:
-    """Return the content of `summary.json`."""
-    return {
-        "format_version": FORMAT.version,
-        "otsuseg_version": otsuseg.__version__,
-        "sample": sample.name,
-        "model": model,
-        "model_version": next((field.model for field in sample.fields if field.model), None),
-        "finding": sample.finding.value,
-        "statement": headline(sample),
-        "reviewed": sample.reviewed,
-        "red_cells": sample.red_cells,
-        "infected_cells": sample.infected_cells,
-        "gametocytes": sample.gametocytes,
-        "white_cells": sample.white_cells,
-        "too_few_cells": sample.too_few_cells,
-        "parasitaemia_percent": sample.parasitaemia_percent,
-        "interval_percent": sample.interval_percent,
-        "parasites_per_ul": sample.parasites_per_ul,
-        "interval_per_ul": sample.interval_per_ul,
-        "red_cells_per_ul": sample.red_cells_per_ul or ASSUMED_RED_CELLS_PER_UL,
-        "red_cells_per_ul_assumed": sample.red_cells_per_ul is None,
-        "errors": sample.errors and asdict(sample.errors),
-        "false_positives_from": "control" if sample.controlled else sample.errors and "model",
-        "notes": cautions(sample) + basis(sample),
-        "fields": [_field_record(field) for field in sample.fields if not field.refusal],
-        "left_out": [{"image": f.name, "reason": f.refusal} for f in sample.fields if f.refusal],
-    }
-
-
-def cell_rows(sample: SampleCount) -> Iterator[tuple[object, ...]]:
-    """Yield a row under `CELL_COLUMNS` for each red and white cell."""
-    for field in sample.fields:
-        for counted in field.labelled(*RED_LABELS, Label.WHITE_CELL):
-            cell, probability = counted.cell, counted.probability
-            yield (
-                sample.name,
-                field.name,
-                *(round(value, 1) for value in (cell.x, cell.y, cell.radius)),
-                counted.label.value,
-                "" if probability is None else round(probability, 4),
-                counted.number,
-                "yes" if counted.reviewed else "no",
-                "no" if counted.repeat else "yes",
-            )
-
-
-def _field_record(field: Field) -> dict[str, object]:
-    return {
-        "image": field.name,
-        "red_cells": len(field.counted(*RED_LABELS)),
-        "infected_cells": len(field.counted(Label.INFECTED)),
-        "white_cells": len(field.counted(Label.WHITE_CELL)),
-        "counted_elsewhere": sum(cell.repeat for cell in field.labelled(*RED_LABELS)),
-        "cell_diameter": round(field.diameter, 1),
-    }
-
-
-def _percent(value: float) -> str:
+def percent(value: float) -> str:
     return f"{value:.2g}%" if 0 < value < 0.1 else f"{value:.2f}%"
 
 

@@ -1,21 +1,21 @@
 """Whole fields of a thin film: their cells, and a sample's parasitaemia."""
 
+from otsuseg.datasets.classes import Stage
 from otsuseg.smears.cells import Cell, FoundCells, Kind, crop_cell
+from otsuseg.smears.corrections import add_cell, confirm_flagged, relabel_cell
 from otsuseg.smears.fields import (
+    PARASITE_LABELS,
     RED_LABELS,
     CountedCell,
     Field,
     Label,
-    add_cell,
     analyse_field,
-    confirm_flagged,
-    relabel_cell,
 )
 from otsuseg.smears.finder import find_cells
 from otsuseg.smears.pooling import Finding, SampleCount, pool_fields
-from otsuseg.smears.repeats import shows_same_cells
 
 __all__ = [
+    "PARASITE_LABELS",
     "RED_LABELS",
     "Cell",
     "CountedCell",
@@ -25,6 +25,7 @@ __all__ = [
     "Kind",
     "Label",
     "SampleCount",
+    "Stage",
     "add_cell",
     "analyse_field",
     "confirm_flagged",
@@ -32,5 +33,4 @@ __all__ = [
     "find_cells",
     "pool_fields",
     "relabel_cell",
-    "shows_same_cells",
 ]

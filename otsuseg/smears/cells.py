@@ -5,10 +5,12 @@ from enum import StrEnum
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from otsuseg.cells.isolation import cut_out
 from otsuseg.images import Floats, Image
 
+CORNERS = 48
 _SUBPIXEL_BITS = 4
 
 
@@ -29,8 +31,9 @@ class Cell:
         radius: Radius of the circle that has the object's area.
         kind: Red cell, white cell or debris (platelets included).
         cut_by_edge: Whether part of it lies outside the picture or the eyepiece's circle.
-        outline: (N, 2) float32 corners as x, y. Overlapping cells share out their common part.
+        outline: (CORNERS, 2) float32 as x, y. Overlapping cells share out their common part.
         probability: That it is an infected red cell, by the built-in judge.
+        features: float16, what the judge saw in it and how it looks. `teach` learns from these.
     """
 
     x: float
@@ -40,6 +43,7 @@ class Cell:
     cut_by_edge: bool
     outline: Floats = field(repr=False, compare=False)
     probability: float | None = None
+    features: NDArray[np.float16] | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -66,3 +70,10 @@ def crop_cell(image: Image, cell: Cell) -> Image:
     polygon = np.round((corners - (left, top)) * 2**_SUBPIXEL_BITS).astype(np.int32)
     cv2.fillPoly(mask, [polygon], 1, shift=_SUBPIXEL_BITS)
     return cut_out(image[top:bottom, left:right], mask)
+
+
+def round_cell(x: float, y: float, radius: float, kind: Kind = Kind.RED_CELL) -> Cell:
+    """A cell whose outline is not known."""
+    turns = np.linspace(0, 2 * np.pi, CORNERS, endpoint=False)
+    outline = np.stack([x + radius * np.cos(turns), y + radius * np.sin(turns)], axis=1)
+    return Cell(x, y, radius, kind, False, outline.astype(np.float32))

@@ -1,10 +1,11 @@
-"""One analysed field, and a person's corrections to it. Each correction returns a new field."""
+"""One analysed field."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
 
+from otsuseg.datasets.classes import Stage
 from otsuseg.errors import UsageError
 from otsuseg.images import Image
 from otsuseg.inference import Classifier
@@ -14,7 +15,7 @@ from otsuseg.smears.finder import find_cells
 
 
 class Label(StrEnum):
-    """What an object counts as. Only a person calls a gametocyte."""
+    """What an object counts as. Only a person sets a gametocyte apart from the infected cells."""
 
     INFECTED = "infected"
     UNINFECTED = "uninfected"
@@ -23,7 +24,8 @@ class Label(StrEnum):
     DEBRIS = "debris"
 
 
-RED_LABELS = (Label.INFECTED, Label.UNINFECTED, Label.GAMETOCYTE)
+PARASITE_LABELS = (Label.INFECTED, Label.GAMETOCYTE)
+RED_LABELS = (*PARASITE_LABELS, Label.UNINFECTED)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class CountedCell:
         reviewed: Whether a person gave or confirmed the label.
         flagged: Whether the model called it infected, whatever a person said later.
         repeat: Whether another photo of the sample shows it too, and it is counted there.
+        stage: Of its parasite, where a person or the model has named one.
+        stage_reviewed: Whether that was a person.
     """
 
     number: int
@@ -47,6 +51,8 @@ class CountedCell:
     reviewed: bool = False
     flagged: bool = False
     repeat: bool = False
+    stage: Stage | None = None
+    stage_reviewed: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,20 +65,24 @@ class Field:
         diameter: Typical red-cell diameter in pixels.
         cells: Its objects, without those that the edge cuts too much to judge.
         refusal: Why the photo is left out, in which case it has no cells.
-        confirmed: Whether a person has accepted its flagged cells as a whole.
+        confirmed: Whether a person has accepted its cells as a whole.
         model: The version of all that found and judged the cells.
         drawn: Whether the classifier learned from drawn cells alone.
+        threshold: The probability from which that model flags a cell.
+        stages: Those that it can name.
     """
 
     name: str
     width: int = 0
     height: int = 0
     diameter: float = 0
-    cells: tuple[CountedCell, ...] = ()
+    cells: tuple[CountedCell, ...] = field(default=(), repr=False)
     refusal: str | None = None
     confirmed: bool = False
     model: str = ""
     drawn: bool = False
+    threshold: float = 0.5
+    stages: tuple[Stage, ...] = ()
 
     def labelled(self, *labels: Label) -> list[CountedCell]:
         """Return the cells that have one of these labels."""
@@ -80,78 +90,75 @@ class Field:
 
     def counted(self, *labels: Label) -> list[CountedCell]:
         """Likewise, without those that are counted in another photo."""
-        return [cell for cell in self.labelled(*labels) if not cell.repeat]
+        return [cell for cell in self.cells if cell.label in labels and not cell.repeat]
+
+    @property
+    def is_reviewed(self) -> bool:
+        """Whether a person has confirmed it and each infected cell, or has labelled every cell."""
+        needed = (Label.INFECTED,) if self.confirmed else RED_LABELS
+        return all(cell.reviewed for cell in self.counted(*needed))
+
+    def left_out(self, reason: str) -> "Field":
+        return replace(self, cells=(), refusal=reason)
 
 
 def analyse_field(
     image: Image, classifier: Classifier, *, name: str = "field", diameter: float | None = None
 ) -> Field:
     """Find and classify the cells of an upright (H, W, 3) RGB uint8 photo of a thin film."""
-    info = classifier.info
-    if not info.parasite_classes:
-        raise UsageError(f"{classifier.name} has no infected class; train it with --positive")
     found = find_cells(image, diameter=diameter)
+    empty = Field(name, image.shape[1], image.shape[0], found.diameter, (), found.refusal)
+    whole = [cell for cell in found.cells if not (cell.cut_by_edge or found.refusal)]
+    return judged_field(empty, whole, classifier, image)
+
+
+def judged_field(
+    field: Field, cells: list[Cell], classifier: Classifier, image: Image | None = None
+) -> Field:
+    """The field with a verdict on each of `cells`. Only a user's own network needs the `image`."""
+    red = [cell for cell in cells if cell.kind is Kind.RED_CELL]
+    verdicts = zip(*_verdicts(red, classifier, image), strict=True)
+    threshold, counted = classifier.info.field_threshold, []
+    for number, cell in enumerate(cells, 1):
+        if cell.kind is not Kind.RED_CELL:
+            counted.append(CountedCell(number, cell, Label(cell.kind.value)))
+            continue
+        probability, stage = next(verdicts)
+        flagged = probability >= threshold
+        label, stage = (Label.INFECTED, stage) if flagged else (Label.UNINFECTED, None)
+        counted.append(CountedCell(number, cell, label, probability, flagged=flagged, stage=stage))
+    return replace(
+        field,
+        cells=tuple(counted),
+        model=model_version(classifier),
+        drawn=classifier.info.drawn,
+        threshold=threshold,
+        stages=classifier.stages,
+    )
+
+
+def model_version(classifier: Classifier) -> str:
+    """Names all that decides a count. `UsageError` if the classifier cannot count."""
+    if not classifier.info.parasite_classes:
+        raise UsageError(f"{classifier.name} has no infected class; train it with --positive")
     version = built_in_field_model().version
-    if not classifier.built_in:
-        version += f"+{classifier.name}-{classifier.session.checksum:08x}"
-    size = image.shape[1], image.shape[0]
-    field = Field(name, *size, found.diameter, (), found.refusal, model=version, drawn=info.drawn)
-    if found.refusal:
-        return field
-    whole = [cell for cell in found.cells if not cell.cut_by_edge]
-    red = [cell for cell in whole if cell.kind is Kind.RED_CELL]
+    if classifier.taught:
+        return f"{version}+{classifier.name}-{classifier.taught.version}"
     if classifier.built_in:
-        probabilities = iter([cell.probability or 0.0 for cell in red])
-    else:
-        crops = [crop_cell(image, cell) for cell in red]
-        probabilities = iter(classifier.positive_probability(crops).tolist())
-    cells = []
-    for number, cell in enumerate(whole, 1):
-        if cell.kind is Kind.RED_CELL:
-            flagged = (probability := next(probabilities)) >= info.field_threshold
-            label = Label.INFECTED if flagged else Label.UNINFECTED
-            cells.append(CountedCell(number, cell, label, probability, flagged=flagged))
-        else:
-            cells.append(CountedCell(number, cell, Label(cell.kind.value)))
-    return replace(field, cells=tuple(cells))
+        return version
+    return f"{version}+{classifier.name}-{classifier.session.checksum:08x}"
 
 
-def relabel_cell(field: Field, number: int, label: Label | str) -> Field:
-    """Give one cell a person's label. `debris` takes a wrongly found cell out of the count."""
-    if not 1 <= number <= len(field.cells):
-        raise UsageError(f"{field.name} has no cell {number}")
-    cells = list(field.cells)
-    cells[number - 1] = replace(cells[number - 1], label=_label(label), reviewed=True)
-    return replace(field, cells=tuple(cells))
-
-
-def add_cell(field: Field, x: float, y: float, label: Label | str = Label.INFECTED) -> Field:
-    """Add a missed cell of typical size as the field's last cell.
-
-    A point in the middle of a known cell relabels that one, so no cell is counted twice.
-    """
-    if field.refusal:
-        raise UsageError(f"{field.name} is left out: {field.refusal}")
-    if not (0 <= x < field.width and 0 <= y < field.height):
-        raise UsageError(f"the point ({x}, {y}) is outside {field.name}")
-    for known in field.cells:
-        if np.hypot(known.cell.x - x, known.cell.y - y) < known.cell.radius / 2:
-            return relabel_cell(field, known.number, label)
-    radius, turns = field.diameter / 2, np.linspace(0, 2 * np.pi, 48, endpoint=False)
-    outline = np.stack([x + radius * np.cos(turns), y + radius * np.sin(turns)], axis=1)
-    cell = Cell(x, y, radius, Kind.RED_CELL, False, outline.astype(np.float32))
-    added = CountedCell(len(field.cells) + 1, cell, _label(label), reviewed=True)
-    return replace(field, cells=(*field.cells, added))
-
-
-def confirm_flagged(field: Field) -> Field:
-    """Record that a person agrees with every cell that is now labelled infected."""
-    cells = (replace(c, reviewed=True) if c.label is Label.INFECTED else c for c in field.cells)
-    return replace(field, cells=tuple(cells), confirmed=True)
-
-
-def _label(label: Label | str) -> Label:
-    try:
-        return Label(label)
-    except ValueError:
-        raise UsageError(f"unknown label {label!r}; use one of {', '.join(Label)}") from None
+def _verdicts(
+    red: list[Cell], classifier: Classifier, image: Image | None
+) -> tuple[list[float], list[Stage | None]]:
+    if not classifier.built_in:
+        assert image is not None
+        probabilities, stages = classifier.judged([crop_cell(image, cell) for cell in red])
+        return probabilities.tolist(), stages
+    built_in = [cell.probability or 0.0 for cell in red]
+    if not (classifier.taught and red):
+        return built_in, [None] * len(red)
+    features = np.array([cell.features for cell in red])
+    taught = classifier.taught.probabilities(features, np.array(built_in))
+    return taught.tolist(), classifier.taught.stage_of(features)

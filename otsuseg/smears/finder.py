@@ -5,8 +5,9 @@ import numpy as np
 from otsuseg.errors import UsageError
 from otsuseg.images import Image
 from otsuseg.images.scene import photo_box
-from otsuseg.inference.field_model import built_in_field_model
+from otsuseg.inference.field_model import HEALTHY, built_in_field_model
 from otsuseg.smears import quality
+from otsuseg.smears.appearance import appearance
 from otsuseg.smears.cells import Cell, FoundCells, Kind
 from otsuseg.smears.lighting import measure_lighting, without_haze
 from otsuseg.smears.reference import infection_probabilities
@@ -27,9 +28,18 @@ def find_cells(image: Image, *, diameter: float | None = None) -> FoundCells:
     x, y, width, height = photo_box(image)
     photo = image[y : y + height, x : x + width]
     found = _find(photo, (x, y), diameter)
+    if diameter and (found.refusal or not _is_near(found.diameter, diameter)):
+        estimated = _find(photo, (x, y), None)
+        if not estimated.refusal and not _is_near(estimated.diameter, diameter):
+            return FoundCells(0, (), quality.WRONG_DIAMETER.format(diameter, estimated.diameter))
     if found.refusal and quality.is_one_cell(photo):
         return FoundCells(0, (), quality.ONE_CELL)
     return found
+
+
+def _is_near(measured: float, given: float) -> bool:
+    """Whether the finder still works at that scale."""
+    return 0.7 < measured / given < 1.4
 
 
 def _find(photo: Image, corner: tuple[int, int], diameter: float | None) -> FoundCells:
@@ -50,7 +60,8 @@ def _find(photo: Image, corner: tuple[int, int], diameter: float | None) -> Foun
 
     survey = survey_field(pixels, lighting, diameter, model.finder)
     windows = survey.windows()
-    chances = model.probabilities(windows)
+    chances, seen = model.judged(windows)
+    features = np.hstack([seen, appearance(windows, chances.argmax(axis=1) == HEALTHY)])
     infection = infection_probabilities(windows, chances)
     zoom = np.array(pixels.shape[1::-1]) / survey.shade.shape[::-1]
     origin = np.add(corner, (left, top)) + (zoom - 1) / 2
@@ -63,6 +74,7 @@ def _find(photo: Image, corner: tuple[int, int], diameter: float | None) -> Foun
             cut_by_edge=bool(survey.cut[n]),
             outline=(survey.outlines[n] * zoom + origin).astype(np.float32),
             probability=float(infection[n]),
+            features=features[n].astype(np.float16),
         )
         for n, (x, y) in enumerate((survey.centres * zoom + origin).tolist())
     )

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 
 from otsuseg.images import Floats
 from otsuseg.inference.session import Session
+from otsuseg.smears.cells import CORNERS
 from otsuseg.smears.lighting import Lighting, stain_channels
 from otsuseg.smears.sightings import Sightings, sight_objects
 
-_CORNERS = 48
-_TURNS = np.arange(_CORNERS) * 2 * np.pi / _CORNERS
+_TURNS = np.arange(CORNERS) * 2 * np.pi / CORNERS
 _DIRECTIONS = np.exp(1j * _TURNS)
 # A sighting whose centre lies this deep inside a clearer one is the same cell.
 _SAME_CELL = 0.45
@@ -133,8 +133,8 @@ def _sample(
 
 def _smoothest_path(merit: NDArray) -> NDArray:
     """Choose a stretch at each corner of (N, corners, K), for most merit and least bend."""
-    lead = _CORNERS // 6  # Running past both ends closes the loop.
-    order = np.arange(-lead, _CORNERS + lead) % _CORNERS
+    lead = CORNERS // 6  # Running past both ends closes the loop.
+    order = np.arange(-lead, CORNERS + lead) % CORNERS
     choices = np.arange(merit.shape[2])
     bend = (_BEND_COST * (choices - choices[:, None]) ** 2).astype(np.float32)
     merit = np.ascontiguousarray(merit.transpose(1, 2, 0), np.float32)

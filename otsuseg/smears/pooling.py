@@ -1,13 +1,16 @@
 """Pool a sample's fields into its parasitaemia."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from otsuseg.datasets.classes import Stage
 from otsuseg.errors import OtsusegError, UsageError
+from otsuseg.files.tables import parse_number
 from otsuseg.runs.info import ErrorCounts
-from otsuseg.smears.fields import RED_LABELS, Field, Label
+from otsuseg.smears.fields import PARASITE_LABELS, RED_LABELS, CountedCell, Field, Label
 from otsuseg.smears.interval import exact_interval, infected_interval
 from otsuseg.smears.overlaps import with_repeats_marked
 
@@ -40,14 +43,17 @@ class SampleCount:
         finding: What the count supports.
         interval_percent: 95% bounds on the parasitaemia; None without a usable field, or from a
             model of drawn cells.
-        reviewed: Whether a person has looked at the sample and confirmed every flagged cell.
+        reviewed: Whether a person has confirmed every field, and every infected cell.
         errors: The model's error counts that the interval rests on.
         controlled: Whether the false positives in `errors` come from the lab's negative slide.
         red_cells_per_ul: The supplied red-cell count; None where 5 million is assumed.
+        stages: The parasites of each stage, and `not_staged`. None, for one stage or for all, means
+            that nobody has looked for it.
+        culture: Whether it is no patient's blood, so that no red-cell count is assumed.
     """
 
     name: str
-    fields: tuple[Field, ...]
+    fields: tuple[Field, ...] = field(repr=False)
     red_cells: int
     infected_cells: int
     gametocytes: int
@@ -58,11 +64,31 @@ class SampleCount:
     errors: ErrorCounts | None
     controlled: bool
     red_cells_per_ul: float | None
+    stages: dict[str, int | None] | None = None
+    culture: bool = False
 
     @property
     def parasitaemia_percent(self) -> float | None:
         """Infected cells in 100 red cells, as counted."""
         return 100 * self.infected_cells / self.red_cells if self.interval_percent else None
+
+    @property
+    def asexual_cells(self) -> int | None:
+        """Infected cells less those that the model takes for gametocytes; None without stages."""
+        if not self.stages or self.stages[Stage.GAMETOCYTE] is None:
+            return None
+        return self.infected_cells + self.gametocytes - (self.stages[Stage.GAMETOCYTE] or 0)
+
+    @property
+    def asexual_percent(self) -> float | None:
+        if self.asexual_cells is None or not self.interval_percent:
+            return None
+        return 100 * self.asexual_cells / self.red_cells
+
+    @property
+    def blood_count(self) -> float | None:
+        """The red cells per microlitre that the density rests on."""
+        return self.red_cells_per_ul or (None if self.culture else ASSUMED_RED_CELLS_PER_UL)
 
     @property
     def too_few_cells(self) -> bool:
@@ -71,19 +97,19 @@ class SampleCount:
     @property
     def parasites_per_ul(self) -> int | None:
         """The density, given only when the model's mistakes cannot explain the count."""
-        if self.finding is not Finding.PARASITES_SEEN:
+        if self.finding is not Finding.PARASITES_SEEN or not self.blood_count:
             return None
         return self._per_ul(self.infected_cells / self.red_cells)
 
     @property
     def interval_per_ul(self) -> tuple[int, int] | None:
-        if self.finding is not Finding.PARASITES_SEEN or self.interval_percent is None:
+        if self.parasites_per_ul is None or self.interval_percent is None:
             return None
         low, high = self.interval_percent
         return self._per_ul(low / 100), self._per_ul(high / 100)
 
     def _per_ul(self, share: float) -> int:
-        return round(share * (self.red_cells_per_ul or ASSUMED_RED_CELLS_PER_UL))
+        return round(share * (self.blood_count or 0))
 
 
 def pool_fields(
@@ -93,6 +119,7 @@ def pool_fields(
     errors: ErrorCounts | None,
     control: Sequence[Field] | None = None,
     red_cells_per_ul: float | None = None,
+    culture: bool = False,
 ) -> SampleCount:
     """Add up the cells of one sample's fields. A cell that two photos show counts once.
 
@@ -108,11 +135,11 @@ def pool_fields(
     tally = Counter(cell.label for cell in cells)
     red, infected = sum(tally[label] for label in RED_LABELS), tally[Label.INFECTED]
     confirmed = sum(cell.reviewed for cell in cells if cell.label is Label.INFECTED)
-    looked_at = any(cell.reviewed for cell in cells) or any(field.confirmed for field in fields)
+    usable = [field for field in fields if not field.refusal]
     sure, (low, high) = 0, (0.0, 1.0)
     if errors and errors.between_labs:
         limit = errors.between_labs.sure_probability
-        sure = sum((c.probability or 0) >= limit for c in cells if c.label is Label.INFECTED)
+        sure = sum(_judges_own(c) >= limit for c in cells if c.label is Label.INFECTED)
     if red:
         low, high = infected_interval(infected, red, errors, confirmed=confirmed, sure=sure)
     if not red:
@@ -132,11 +159,30 @@ def pool_fields(
         white_cells=tally[Label.WHITE_CELL],
         finding=finding,
         interval_percent=(100 * low, 100 * high) if red and not drawn else None,
-        reviewed=looked_at and confirmed == infected,
+        reviewed=bool(usable) and all(field.is_reviewed for field in usable),
         errors=errors,
         controlled=control is not None,
         red_cells_per_ul=None if red_cells_per_ul is None else checked_count(red_cells_per_ul),
+        stages=_stages(usable),
+        culture=culture,
     )
+
+
+def _judges_own(counted: CountedCell) -> float:
+    """The limit for sure cells was measured on the judge as it was before any teaching."""
+    return min(counted.probability or 0, counted.cell.probability or 1)
+
+
+def _stages(fields: Sequence[Field]) -> dict[str, int | None] | None:
+    parasites = [cell for field in fields for cell in field.counted(*PARASITE_LABELS)]
+    tally = Counter(cell.stage for cell in parasites)
+    sought = {stage for stage in Stage if fields and all(stage in f.stages for f in fields)}
+    if parasites and all(cell.stage_reviewed for cell in parasites):
+        sought = set(Stage)
+    counts: dict[str, int | None] = {
+        stage.value: tally[stage] if tally[stage] or stage in sought else None for stage in Stage
+    }
+    return counts | {"not_staged": tally[None]} if sought or any(counts.values()) else None
 
 
 def with_control(errors: ErrorCounts | None, control: Sequence[Field]) -> ErrorCounts:
@@ -165,7 +211,7 @@ def with_control(errors: ErrorCounts | None, control: Sequence[Field]) -> ErrorC
         sure = min(
             most, limits.most_sure_false_positives * max(1, most / limits.most_false_positives)
         )
-        if seen := sum((cell.probability or 0) >= limits.sure_probability for cell in cells):
+        if seen := sum(_judges_own(cell) >= limits.sure_probability for cell in cells):
             sure = max(sure, exact_interval(seen, slide.red_cells)[1])
         limits = replace(limits, most_false_positives=most, most_sure_false_positives=sure)
     return replace(errors, false_positives=false, negatives=slide.red_cells, between_labs=limits)
@@ -185,3 +231,13 @@ def checked_count(red_cells_per_ul: float) -> float:
             "such as 4500000, or millions, such as 4.5"
         )
     return count
+
+
+def parse_count(text: str) -> float:
+    """As `checked_count`, for a count as people type it."""
+    # Two groups of three digits are thousands in any language; a single comma is a decimal one.
+    grouped = re.fullmatch(r"\d{1,2}([\s,.']\d{3}){2}|[3-9]\d\d[\s,.']000", text.strip())
+    try:
+        return checked_count(parse_number(re.sub(r"\D", "", text) if grouped else text))
+    except ValueError:
+        raise UsageError(f"{text!r} is not a red-cell count, such as 4.5 or 4500000") from None

@@ -18,7 +18,9 @@ NO_RED_CELLS = "no separate red cells: a thick film, far out of focus, or not a 
 NOT_STAINED = "not a stained blood smear: its colours are those of something else"
 SMALL_CELLS = "red cells only {} px wide cannot show a ring; magnify more, or keep the full size"
 SCREENSHOT = "a screenshot in which the photo cannot be told from the rest; give the photo itself"
-ONE_CELL = "too few red cells for a field; for single cells, use `otsuseg predict`"
+ONE_CELL = "a single cell, or too few red cells for a field"
+
+WRONG_DIAMETER = "the cell diameter was set to {:g} px, but these cells are about {:.0f} px wide"
 
 # The least optical density of a stained cell. Below it there is only noise and uneven light.
 _FAINTEST_CELL = 0.04

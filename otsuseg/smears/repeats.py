@@ -1,6 +1,8 @@
 """Recognise a photo that was given twice, even after it was resized or saved again."""
 
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -18,22 +20,25 @@ def photo_digest(image: Image) -> str:
     return pixel_digest(image[::4])
 
 
-def as_repeat(field: Field, *, of: str) -> Field:
-    """Return the field left out, as a repeat of the photo named `of`."""
-    return replace(field, cells=(), refusal=f"the same photo as {of}, so it is counted once")
+def first_showings(fields: Sequence[Field]) -> list[int]:
+    """For each field, the first one that has nearly all of its cells at the same places."""
+    from scipy.spatial import KDTree
 
-
-def shows_same_cells(first: Field, second: Field) -> bool:
-    """Whether nearly all cells of two fields lie at the same places in their pictures."""
-    fewer, more = sorted((first, second), key=lambda field: len(field.cells))
-    if len(fewer.cells) < max(_FEWEST_CELLS, _SHARE * len(more.cells)):
-        return False
-    probes, others = (
-        np.array([complex(c.cell.x, c.cell.y) for c in cells]) / width
-        for cells, width in (
-            (fewer.cells[:: max(1, len(fewer.cells) // _PROBES)], fewer.width),
-            (more.cells, more.width),
-        )
-    )
-    nearest = np.abs(probes[:, None] - others).min(axis=1)
-    return bool((nearest < 0.15 * fewer.diameter / fewer.width).mean() >= _SHARE)
+    sizes = [len(field.cells) for field in fields]
+    places = [[(c.cell.x / f.width, c.cell.y / f.width) for c in f.cells] for f in fields]
+    tree = KDTree(np.array(list(chain(*places))).reshape(-1, 2))
+    owners = np.repeat(range(len(fields)), sizes)
+    firsts = list(range(len(fields)))
+    for later, (field, size) in enumerate(zip(fields, sizes, strict=True)):
+        if size < _FEWEST_CELLS:
+            continue
+        probes = places[later][:: max(1, size // _PROBES)]
+        near = tree.query_ball_point(probes, 0.15 * field.diameter / field.width)
+        votes = Counter(owner for hits in near for owner in set(owners[hits].tolist()))
+        for earlier in sorted(votes):
+            fewer, more = sorted((size, sizes[earlier]))
+            alike = fewer >= max(_FEWEST_CELLS, _SHARE * more)
+            if alike and votes[earlier] / len(probes) >= _SHARE * fewer / size:
+                firsts[later] = firsts[earlier]
+                break
+    return firsts

@@ -1,20 +1,25 @@
 """Who may use the app: the Host and Origin checks, the access token, and the visitor's identity."""
 
 import hmac
+import os
 import secrets
 import socket
+from functools import partial
 from ipaddress import IPv4Address, IPv6Address, ip_address
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from flask import Response, request, session
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from otsuseg.errors import UsageError
+from otsuseg.samples.records import OWNER
 
-_SHORTEST_TOKEN = 16
+SECRET_FILE = ".serve-key"
+_SHORTEST_TOKEN, _SECRET_BYTES = 16, 32
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; "
+        "default-src 'self'; img-src 'self' data: blob:; base-uri 'none'; form-action 'self'; "
         "frame-ancestors 'none'"
     ),
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -26,17 +31,25 @@ _HEADERS = {
 
 
 class Access:
-    """The rules for a server that listens on `host`. Any but loopback gets a `token`."""
+    """The rules for a server that listens on `host`. Any but loopback gets a `token`.
 
-    def __init__(self, host: str, token: str | None) -> None:
+    That token admits a visitor, who sees only their own samples. `owner_token` opens all. It comes
+    from the folder's `secret`, as do the cookies' signatures, so both outlast a restart.
+    """
+
+    def __init__(self, host: str, token: str | None, secret: bytes) -> None:
         if token is not None and (len(token) < _SHORTEST_TOKEN or not _is_plain(token)):
             raise UsageError(
                 f"the token must be at least {_SHORTEST_TOKEN} ASCII characters, without spaces"
             )
-        self.local = _is_loopback(host)
-        self.token = token or (None if self.local else secrets.token_urlsafe(24))
+        self.local, self._secret = _is_loopback(host), secret
+        self.token = token or (None if self.local else self.derived("visitors"))
+        self.owner_token = self.derived("owner")
         own = socket.gethostname().lower()
         self._names = {host.lower(), own, f"{own}.local"}
+
+    def derived(self, purpose: str) -> str:
+        return hmac.new(self._secret, purpose.encode(), "sha256").hexdigest()[:32]
 
     def check(self) -> None:
         """Raise unless the current request may go on."""
@@ -51,18 +64,34 @@ class Access:
         foreign = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
         if foreign or request.headers.get("Origin", own_origin) != own_origin:
             raise Forbidden("requests from other web pages are refused")
-        if self.token and not session.get("admitted"):
-            given = request.headers.get("Authorization", "")
-            if not hmac.compare_digest(given.encode(), f"Bearer {self.token}".encode()):
-                raise Unauthorized("the access token is missing or wrong")
-            session["admitted"] = True
-        # The cookie is signed with a key made at start-up, so nobody can choose their identity.
+        given, ticket = request.headers.get("Authorization"), self.derived(f"pass {self.token}")
+        if _is_bearer(given, self.owner_token):
+            session["owner"] = True
+        elif self.token and _is_bearer(given, self.token):
+            session["admitted"] = ticket
+        elif self.token and not session.get("owner") and session.get("admitted") != ticket:
+            raise Unauthorized("the access token is missing or wrong")
+        # The cookie is signed, so nobody can choose their identity.
         session.setdefault("visitor", secrets.token_hex(16))
         session.permanent = True
 
 
 def visitor() -> str:
-    return str(session["visitor"])
+    """Whose the samples are that this request makes."""
+    return OWNER if session.get("owner") else str(session["visitor"])
+
+
+def folder_secret(folder: Path) -> bytes:
+    """Only the account that made it can read it. Deleting it withdraws every link and cookie."""
+    path = folder / SECRET_FILE
+    if not path.exists() or path.stat().st_size < _SECRET_BYTES:
+        with open(path, "wb", opener=partial(os.open, mode=0o600)) as file:
+            file.write(secrets.token_bytes(_SECRET_BYTES))
+    return path.read_bytes()
+
+
+def _is_bearer(header: str | None, token: str) -> bool:
+    return hmac.compare_digest((header or "").encode(), f"Bearer {token}".encode())
 
 
 def add_headers(response: Response) -> Response:

@@ -1,182 +1,111 @@
-"""The JSON API for cells, samples and corrections. docs/web.md describes it."""
+"""The JSON API for the server's state and for samples. docs/web.md describes it."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import suppress
+from dataclasses import replace
 
-from flask import Blueprint, Response, current_app, request
-from werkzeug.exceptions import NotFound
+from flask import Blueprint, current_app
+from werkzeug.exceptions import Conflict, TooManyRequests
 
 import otsuseg
-from otsuseg.datasets.drawn import draw_cell, draw_field
-from otsuseg.images import encode_jpeg, encode_png
-from otsuseg.smears import Field, add_cell, confirm_flagged, relabel_cell
+from otsuseg.errors import UsageError
+from otsuseg.samples import Sample
+from otsuseg.samples.records import OWNER
+from otsuseg.samples.results import NoSuchSampleError
 from otsuseg.smears.finder import check_diameter
-from otsuseg.smears.pooling import ENOUGH_RED_CELLS, checked_count
+from otsuseg.smears.pooling import ENOUGH_RED_CELLS, parse_count
 from otsuseg.web import inputs
 from otsuseg.web.access import visitor
-from otsuseg.web.analyser import Analyser, numbered
-from otsuseg.web.records import explanation_record, field_record, sample_record
-from otsuseg.web.store import StoredPhoto, StoredSample
+from otsuseg.web.records import Record, listed_record, sample_record
+from otsuseg.web.service import own_count, own_limits, own_sample, service
 
 api = Blueprint("api", __name__, url_prefix="/api")
 SAMPLE = "/samples/<sample_id>"
 FIELD = f"{SAMPLE}/fields/<int:photo_id>"
-Record = dict[str, Any]
-
-
-def analyser() -> Analyser:
-    found: Analyser = current_app.extensions["otsuseg"]
-    return found
-
-
-@contextmanager
-def own_sample(sample_id: str) -> Iterator[StoredSample]:
-    sample = analyser().store.find(visitor(), sample_id)
-    with sample.lock:
-        yield sample
-
-
-def counted_photo(sample: StoredSample, photo_id: int) -> StoredPhoto:
-    photo = sample.photo(photo_id)
-    if refusal := photo.load().refusal:
-        raise NotFound(f"this photo is left out: {refusal}")
-    return photo
+_SETTINGS = ("name", "red_cells_per_ul", "diameter", "culture")
 
 
 @api.get("/status")
 def status() -> Record:
-    limits = analyser().limits
     return {
         "version": otsuseg.__version__,
-        "model": analyser().classifier.name,
-        "methods": analyser().explainer.methods,
+        "model": service().classifier.name,
+        "taught": bool(service().classifier.taught),
+        "methods": service().explainer.methods,
         "storage": current_app.config["STORAGE_NOTICE"],
-        "upload_bytes": limits.upload_bytes,
-        "photos_per_sample": limits.photos_per_sample,
+        "owner": visitor() == OWNER,
+        "upload_bytes": own_limits().upload_bytes,
+        "photos_per_sample": own_limits().photos_per_sample,
         "enough_red_cells": ENOUGH_RED_CELLS,
     }
 
 
-@api.get("/examples/<any(infected, uninfected, field):kind>/<int(max=99):seed>")
-def example(kind: str, seed: int) -> Response:
-    if kind == "field":
-        field = analyser().fields.run(lambda: draw_field(seed, cells=110, infected=3).image)
-        return Response(encode_jpeg(field, quality=95), mimetype="image/jpeg")
-    cell = draw_cell(seed, infected=kind == "infected").image
-    return Response(encode_png(cell), mimetype="image/png")
-
-
-@api.post("/cells")
-def explain_upload() -> Record:
-    data, name = inputs.upload()
-    explanation = analyser().explain_upload(data, request.args.get("method"))
-    return {"name": name, **explanation_record(explanation)}
-
-
 @api.get("/samples")
 def list_samples() -> Record:
-    samples = analyser().store.samples(visitor())
-    return {"samples": [{"id": s.id, "name": s.name, "photos": len(s.photos)} for s in samples]}
+    results, listed = service().results, []
+    for sample in results.samples(None if visitor() == OWNER else visitor()):
+        with suppress(NoSuchSampleError):
+            listed.append(listed_record(results, sample))
+    return {"samples": listed}
 
 
 @api.post("/samples")
 def create_sample() -> tuple[Record, int]:
     # The name becomes the patient of exported crops, so two samples should not share the default.
-    default, settings = time.strftime("Sample %Y-%m-%d %H.%M.%S"), _settings()
-    sample = analyser().store.create(visitor(), settings.get("name", default))
-    sample.red_cells_per_ul = settings.get("red_cells_per_ul")
-    return sample_record(analyser(), sample), 201
+    own, settings = service(), _settings(inputs.json_body(*_SETTINGS))
+    sample = Sample(
+        settings.pop("name", time.strftime("Sample %Y-%m-%d %H.%M.%S")),
+        **settings,
+        owner=visitor(),
+        model=own.classifier.name,
+        control=own.control,
+        keep_seconds=own.keep_seconds,
+    )
+    with own.results.changing():
+        owners, most = own.results.owners(), own_limits().samples_per_visitor
+        if owners[visitor()] >= most:
+            raise TooManyRequests(f"you have reached the limit of {most} samples; delete one")
+        if visitor() != OWNER and owners.total() - owners[OWNER] >= own.limits.samples:
+            raise TooManyRequests("the server holds as many samples as it may; delete one")
+        own.results.save_sample(sample)
+    return read_sample(sample.id), 201
 
 
-@api.route(SAMPLE, methods=["GET", "PATCH"])
-def read_or_change_sample(sample_id: str) -> Record:
-    with own_sample(sample_id) as sample:
-        if request.method == "PATCH":
-            for key, value in _settings().items():
-                setattr(sample, key, value)
-        return sample_record(analyser(), sample)
+@api.get(SAMPLE)
+def read_sample(sample_id: str) -> Record:
+    return sample_record(service().results, own_count(sample_id))
+
+
+@api.patch(SAMPLE)
+def change_sample(sample_id: str) -> Record:
+    with service().results.changing():
+        sample, body = own_sample(sample_id), inputs.json_body(*_SETTINGS, "revision")
+        check_revision(sample, body)
+        service().results.save_sample(replace(sample, **_settings(body)))
+    return read_sample(sample_id)
 
 
 @api.delete(SAMPLE)
 def delete_sample(sample_id: str) -> tuple[str, int]:
-    analyser().store.delete(visitor(), analyser().store.find(visitor(), sample_id))
+    service().keeper.delete(samples=[own_sample(sample_id).id])
     return "", 204
 
 
-@api.post(f"{SAMPLE}/confirm")
-def confirm(sample_id: str) -> Record:
-    with own_sample(sample_id) as sample:
-        for photo in sample.photos.values():
-            if not photo.load().refusal:
-                analyser().correct(photo, confirm_flagged)
-        return sample_record(analyser(), sample)
+def check_revision(sample: Sample, body: Record) -> None:
+    """A client that says which state it has seen acts on no other."""
+    if body.get("revision", sample.revision) != sample.revision:
+        raise Conflict("the sample has changed since it was shown; look at it again")
 
 
-@api.post(f"{SAMPLE}/fields")
-def add_field(sample_id: str) -> tuple[Record, int]:
-    sample = analyser().store.find(visitor(), sample_id)
-    given = request.args.get("diameter")
-    diameter = inputs.number(given, "diameter") if given else None
-    check_diameter(diameter)
-    photo = analyser().add_photo(visitor(), sample, *inputs.upload(), diameter)
-    with own_sample(sample_id):
-        return {"field": field_record(photo), "sample": sample_record(analyser(), sample)}, 201
-
-
-@api.get(FIELD)
-def read_field(sample_id: str, photo_id: int) -> Record:
-    with own_sample(sample_id) as sample:
-        return field_record(sample.photo(photo_id), cells=True)
-
-
-@api.delete(FIELD)
-def delete_field(sample_id: str, photo_id: int) -> Record:
-    with own_sample(sample_id) as sample:
-        sample.remove(photo_id)
-        return sample_record(analyser(), sample)
-
-
-@api.post(f"{FIELD}/cells")
-def add_missed_cell(sample_id: str, photo_id: int) -> Record:
-    body = inputs.json_body("x", "y", "label")
-    x, y = (inputs.number(body.get(key), key) for key in "xy")
-    label = str(body.get("label", "infected"))
-    return _corrected(sample_id, photo_id, lambda field: add_cell(field, x, y, label))
-
-
-@api.put(f"{FIELD}/cells/<int:number>")
-def correct_cell(sample_id: str, photo_id: int, number: int) -> Record:
-    label = str(inputs.json_body("label").get("label"))
-    return _corrected(
-        sample_id,
-        photo_id,
-        lambda field: relabel_cell(field, numbered(field, number).number, label),
-    )
-
-
-@api.get(f"{FIELD}/cells/<int:number>/explanation")
-def explain_cell(sample_id: str, photo_id: int, number: int) -> Record:
-    with own_sample(sample_id) as sample:
-        photo = counted_photo(sample, photo_id)
-    return explanation_record(analyser().explain_cell(photo, number, request.args.get("method")))
-
-
-def _corrected(sample_id: str, photo_id: int, correction: Callable[[Field], Field]) -> Record:
-    with own_sample(sample_id) as sample:
-        photo = counted_photo(sample, photo_id)
-        analyser().correct(photo, correction)
-        return {
-            "field": field_record(photo, cells=True),
-            "sample": sample_record(analyser(), sample),
-        }
-
-
-def _settings() -> Record:
-    settings = inputs.json_body("name", "red_cells_per_ul")
+def _settings(body: Record) -> Record:
+    settings = {key: body[key] for key in _SETTINGS if key in body}
     if "name" in settings:
         settings["name"] = inputs.sample_name(settings["name"])
     if (count := settings.get("red_cells_per_ul")) is not None:
-        settings["red_cells_per_ul"] = checked_count(inputs.number(count, "red_cells_per_ul"))
+        settings["red_cells_per_ul"] = parse_count(str(count))
+    if (diameter := settings.get("diameter")) is not None:
+        settings["diameter"] = inputs.number(diameter, "the diameter")
+        check_diameter(settings["diameter"])
+    if not isinstance(settings.get("culture", False), bool):
+        raise UsageError("culture must be true or false")
     return settings

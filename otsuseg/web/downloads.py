@@ -4,114 +4,96 @@ import io
 import json
 import tempfile
 import zipfile
-from collections.abc import Iterable, Sequence
 from functools import partial
-from pathlib import PurePosixPath
 from typing import IO
 
 from flask import Blueprint, Response, send_file
 
-from otsuseg.files.tables import byte_order_mark, row_writer
-from otsuseg.images import read_image
-from otsuseg.reports.count import count_report
+from otsuseg.files.names import file_names, file_stems
+from otsuseg.files.tables import csv_content
+from otsuseg.images import encode_jpeg, resized
 from otsuseg.reports.count_pictures import marked_jpeg
-from otsuseg.reports.count_text import CELL_COLUMNS, cell_rows, summary_record
-from otsuseg.runs.info import RunInfo
-from otsuseg.smears import Label
-from otsuseg.web.analyser import numbered
-from otsuseg.web.api import FIELD, SAMPLE, analyser, counted_photo, own_sample
-from otsuseg.web.store import StoredPhoto, StoredSample
-from otsuseg.workflows.count.output import file_names, photo_stems, training_crops
+from otsuseg.reports.count_tables import CELL_COLUMNS, cell_rows, summary_record
+from otsuseg.samples import Counted, Sample
+from otsuseg.samples.photo_files import MissingPhotoError, read_photo
+from otsuseg.web.api import FIELD, SAMPLE
+from otsuseg.web.service import Service, numbered, own_count, own_field, own_sample, service
+from otsuseg.workflows.count.crops import PATIENT_COLUMNS, PATIENTS, training_crops
+from otsuseg.workflows.count.photos import sample_report, stored_close_ups
 
 downloads = Blueprint("downloads", __name__, url_prefix="/api")
+_VIEW_DIAMETER = 112  # Enough to see a ring by, in a fraction of a phone photo's bytes.
 
 
 @downloads.get(f"{FIELD}/picture.jpg")
 def picture(sample_id: str, photo_id: int) -> Response:
-    with own_sample(sample_id) as sample:
-        return Response(counted_photo(sample, photo_id).view.read_bytes(), mimetype="image/jpeg")
+    (photo, _), folder = own_field(sample_id, photo_id), service().results.folder
+    scale = min(1, _VIEW_DIAMETER / photo.diameter)
+    jpeg = service().fields.run(lambda: encode_jpeg(resized(read_photo(photo, folder), scale)))
+    return Response(jpeg, mimetype="image/jpeg")
 
 
 @downloads.get(f"{FIELD}/marked.jpg")
 def marked(sample_id: str, photo_id: int) -> Response:
-    with own_sample(sample_id) as sample:
-        photo = counted_photo(sample, photo_id)
-        jpeg = analyser().fields.run(lambda: marked_jpeg(read_image(photo.original), photo.load()))
-        stem = photo_stems([photo.name])[photo.name]
-        return _attachment(sample, f"{stem}.jpg", io.BytesIO(jpeg), "image/jpeg")
+    (photo, field), folder = own_field(sample_id, photo_id), service().results.folder
+    jpeg = service().fields.run(lambda: marked_jpeg(read_photo(photo, folder), field))
+    name = f"{file_stems([photo.name])[0]}.jpg"
+    return _attachment(own_sample(sample_id), name, io.BytesIO(jpeg), "image/jpeg")
 
 
 @downloads.get(f"{FIELD}/cells/<int:number>/picture.jpg")
 def cell_picture(sample_id: str, photo_id: int, number: int) -> Response:
-    with own_sample(sample_id) as sample:
-        photo = counted_photo(sample, photo_id)
-        jpeg = analyser().close_ups(photo, [numbered(photo.load(), number)])[number]
+    (photo, field), results = own_field(sample_id, photo_id), service().results
+    counted = numbered(field, number)
+    cut = partial(stored_close_ups, results, photo, [counted])
+    if jpeg := results.close_up(photo, counted.cell) or service().fields.run(cut).get(number):
         return Response(jpeg, mimetype="image/jpeg")
+    raise MissingPhotoError(photo)
 
 
 @downloads.get(f"{SAMPLE}/report.html")
 def report(sample_id: str) -> Response:
-    shown = set(Label) - {Label.UNINFECTED}
-    with own_sample(sample_id) as sample:
-        close_ups = {
-            photo.name: analyser().close_ups(photo, photo.load().labelled(*shown))
-            for photo in sample.photos.values()
-        }
-        page = count_report(analyser().pooled(sample), close_ups, model=analyser().classifier.name)
-        return _attachment(sample, "report.html", io.BytesIO(page.encode()), "text/html")
+    counted = own_count(sample_id)
+    page = service().fields.run(partial(sample_report, service().results, counted))
+    content = io.BytesIO(page.encode("utf-8", "backslashreplace"))
+    return _attachment(counted.sample, "report.html", content, "text/html")
 
 
 @downloads.get(f"{SAMPLE}/summary.json")
 def summary(sample_id: str) -> Response:
-    with own_sample(sample_id) as sample:
-        record = summary_record(analyser().pooled(sample), model=analyser().classifier.name)
-        content = io.BytesIO(json.dumps(record, indent=2).encode())
-        return _attachment(sample, "summary.json", content, "application/json")
+    counted = own_count(sample_id)
+    content = io.BytesIO(json.dumps(summary_record(counted), indent=2).encode())
+    return _attachment(counted.sample, "summary.json", content, "application/json")
 
 
 @downloads.get(f"{SAMPLE}/cells.csv")
 def cells(sample_id: str) -> Response:
-    with own_sample(sample_id) as sample:
-        table = _csv([CELL_COLUMNS, *cell_rows(analyser().pooled(sample))])
-        return _attachment(sample, "cells.csv", io.BytesIO(table), "text/csv")
+    counted = own_count(sample_id)
+    table = io.BytesIO(csv_content([CELL_COLUMNS, *cell_rows(counted.count)]))
+    return _attachment(counted.sample, "cells.csv", table, "text/csv")
 
 
 @downloads.get(f"{SAMPLE}/training.zip")
 def training(sample_id: str) -> Response:
+    counted = own_count(sample_id)
+    file = service().fields.run(partial(_training_zip, service(), counted))
+    return _attachment(counted.sample, "training.zip", file, "application/zip")
+
+
+def _training_zip(own: Service, counted: Counted) -> IO[bytes]:
     file = tempfile.TemporaryFile()  # noqa: SIM115  (The response closes it.)
-    with own_sample(sample_id) as sample, zipfile.ZipFile(file, "w") as archive:
-        photos = [photo for photo in sample.photos.values() if not photo.load().refusal]
-        stems, patients = photo_stems(photo.name for photo in photos), [("file", "patient")]
-        for photo in photos:
-            cut = partial(_crops, photo, analyser().classifier.info, sample, stems[photo.name])
-            for path, content in analyser().fields.run(cut):
-                archive.writestr(str(path), content)
-                patients.append((path.name, sample.name))
-        archive.writestr("patients.csv", _csv(patients))
+    read, name = partial(read_photo, folder=own.results.folder), counted.sample.name
+    crops = training_crops(counted, own.classifier.info, read, sample=file_names([name])[0])
+    patients: list[tuple[str, str]] = [PATIENT_COLUMNS]
+    with zipfile.ZipFile(file, "w") as archive:
+        for path, content in crops:
+            archive.writestr(str(path), content)
+            patients.append((path.name, name))
+        archive.writestr(PATIENTS, csv_content(patients))
     file.seek(0)
-    return _attachment(sample, "training.zip", file, "application/zip")
+    return file
 
 
-def _crops(
-    photo: StoredPhoto, info: RunInfo, sample: StoredSample, stem: str
-) -> list[tuple[PurePosixPath, bytes]]:
-    image = read_image(photo.original)
-    return list(training_crops(image, photo.load(), info, sample=_file_name(sample), stem=stem))
-
-
-def _csv(rows: Iterable[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    write_row = row_writer(text)
-    for row in rows:
-        write_row(row)
-    content = text.getvalue().encode()
-    return byte_order_mark([content]) + content
-
-
-def _file_name(sample: StoredSample) -> str:
-    return file_names([sample.name])[sample.name]
-
-
-def _attachment(sample: StoredSample, name: str, file: IO[bytes], media_type: str) -> Response:
-    name = f"{_file_name(sample)} {name}"
+def _attachment(sample: Sample, name: str, file: IO[bytes], media_type: str) -> Response:
+    name = f"{file_names([sample.name])[0]} {name}"
     return send_file(file, media_type, as_attachment=True, download_name=name)

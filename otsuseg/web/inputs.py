@@ -1,13 +1,12 @@
 """Read and check what a request sends."""
 
-import math
 from typing import Any
 
 from flask import request
 
 from otsuseg.errors import UsageError
+from otsuseg.files.tables import parse_number
 
-_LARGEST_JSON = 4096
 _LONGEST_NAME = 200
 
 
@@ -21,13 +20,17 @@ def upload() -> tuple[bytes, str]:
         data, name = files[0].read(), name or files[0].filename or ""
     else:
         data = request.get_data(cache=False)
-    name = _printable(name.replace("\\", "/").rpartition("/")[2])[-_LONGEST_NAME:]
-    return data, name if name.strip(". ") else "photo"
+    return data, file_name(name)
 
 
-def json_body(*keys: str) -> dict[str, Any]:
+def file_name(path: str) -> str:
+    name = _printable(path.replace("\\", "/").rpartition("/")[2])[-_LONGEST_NAME:]
+    return name if name.strip(". ") else "photo"
+
+
+def json_body(*keys: str, largest: int = 4096) -> dict[str, Any]:
     """The request's JSON object, which may be absent, and may have only these keys."""
-    request.max_content_length = _LARGEST_JSON
+    request.max_content_length = largest
     try:
         body = request.get_json(force=True, silent=True) if request.get_data() else {}
     except RecursionError:
@@ -39,11 +42,9 @@ def json_body(*keys: str) -> dict[str, Any]:
 
 def number(value: object, name: str) -> float:
     try:
-        if not isinstance(value, bool) and math.isfinite(result := float(str(value))):
-            return result
+        return parse_number(str(value))
     except ValueError:
-        pass
-    raise UsageError(f"{name} must be a number")
+        raise UsageError(f"{name} must be a number") from None
 
 
 def sample_name(value: object) -> str:

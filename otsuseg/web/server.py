@@ -2,16 +2,15 @@
 
 import json
 import logging
-import math
 import signal
 import socket
-import threading
 import time
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from platformdirs import user_data_path
 from waitress import create_server
 from waitress.channel import HTTPChannel
 from waitress.utilities import RequestEntityTooLarge
@@ -19,66 +18,70 @@ from waitress.utilities import RequestEntityTooLarge
 from otsuseg.datasets.drawn import draw_cell
 from otsuseg.errors import OtsusegError
 from otsuseg.explanations.explainer import Explainer
+from otsuseg.images import find_images
 from otsuseg.progress import log
-from otsuseg.smears.pooling import with_control
-from otsuseg.web.access import Access
-from otsuseg.web.analyser import FIELD_THREADS, Analyser
+from otsuseg.samples.opening import opened, warn_of_missing_photos
+from otsuseg.smears.fields import model_version
+from otsuseg.web.access import Access, folder_secret
 from otsuseg.web.app import create_app
 from otsuseg.web.limits import Limits
-from otsuseg.web.store import Store
-from otsuseg.web.uploads_folder import uploads_folder
-from otsuseg.workflows.count import count
+from otsuseg.web.service import FIELD_THREADS, Service
+from otsuseg.web.teaching import model_in_use
+from otsuseg.workflows.count.counting import add_control
 from otsuseg.workflows.explain import language_model
-
-_SECONDS_BETWEEN_SWEEPS = 30
 
 
 class Server:
-    """Listens once it is made, and answers during `run`. Leaving `with` deletes every upload.
+    """Listens once it is made, and answers during `run`.
 
-    The arguments are the options of `otsuseg serve`.
+    The arguments are those of `otsuseg serve`. `url` opens all samples, and `visitors_url` only a
+    visitor's own.
     """
 
     def __init__(
         self,
+        results: str | Path | None = None,
         *,
         host: str = "127.0.0.1",
         port: int = 8000,
         token: str | None = None,
         model: str | Path | None = None,
         control: str | Path | None = None,
-        keep_hours: float = 12,
+        photos: str | Path | None = None,
+        keep_hours: float | None = None,
         llm: str | None = None,
         llm_model: str | None = None,
     ) -> None:
-        access, limits = Access(host, token), Limits()
-        rewriter, explainer = language_model(llm, llm_model), Explainer(model)
-        # Loads what the first request would have waited for.
-        explainer.explain(draw_cell(0, infected=True).image, field_probability=1.0)
-        negative = None
-        if control:
-            negative = [f for sample in count(control, model=model).samples for f in sample.fields]
-            with_control(None, negative)  # Fails now if the slide is unusable.
+        default = user_data_path("otsuseg", appauthor=False) / "results"
+        self.folder = Path(results or default).absolute()
+        until = f", or {keep_hours:g} h after your last request" if keep_hours else ""
         self.storage_notice = (
-            "Photos of fields are kept in a private temporary folder on the computer that runs "
-            f"otsuseg, until you delete them, {keep_hours:g} h after your last request, or until "
-            "it stops. Single cells are not kept."
+            "Photos of fields and your corrections are kept on the computer that runs otsuseg, "
+            f"until you delete them{until}. Single cells are not kept."
         )
+        rewriter = language_model(llm, llm_model)
         with ExitStack() as stack:
             listener = stack.enter_context(_listen(host, port))
-            port = listener.getsockname()[1]
-            self.folder = stack.enter_context(uploads_folder())
-            self._store = Store(self.folder, limits, keep_seconds=3600 * keep_hours)
-            # A photo that is still being analysed at the end must not be written afterwards.
-            stack.callback(self._store.expire, math.inf)
-            analyser = Analyser(explainer, self._store, limits, llm=rewriter, control=negative)
-            app = create_app(analyser, access, storage_notice=self.storage_notice, port=port)
+            moved = find_images(Path(photos)) if photos else None
+            store = stack.enter_context(opened(self.folder, photos=moved, create=True))
+            access = Access(host, token, folder_secret(self.folder))
+            explainer = Explainer(model or model_in_use(store))
+            model_version(explainer.classifier)
+            # Loads what the first request would have waited for.
+            explainer.explain(draw_cell(0, infected=True).image, in_field=(1.0, 0.5))
+            negative = add_control(store, Path(control), explainer.classifier) if control else None
+            life = keep_hours and 3600 * keep_hours
+            self._service = Service(store, explainer, Limits(), rewriter, negative, life)
+            self._service.keeper.expire(time.time())
+            stack.callback(self._service.keeper.stop)
+            store.sweep()
+            warn_of_missing_photos(store)
             self._server: Any = create_server(
-                app,
+                create_app(self._service, access, storage_notice=self.storage_notice),
                 sockets=[listener],
                 # More than both lanes can hold, so that a refusal never waits in line.
-                threads=FIELD_THREADS + 2 * limits.waiting + 8,
-                max_request_body_size=limits.upload_bytes + 1,
+                threads=FIELD_THREADS + 2 * Limits.waiting + 8,
+                max_request_body_size=Limits.upload_bytes + 1,
                 recv_bytes=2**18,
                 ident="otsuseg",
             )
@@ -87,9 +90,10 @@ class Server:
             self._cleanup = stack.pop_all()
         self.token = access.token
         shown = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
-        self.url = f"http://{f'[{shown}]' if ':' in shown else shown}:{port}/"
-        if self.token:
-            self.url += f"#token={quote(self.token)}"  # A browser never sends this part.
+        address = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}/"
+        # A browser never sends the part after the hash.
+        self.url = f"{address}#token={access.owner_token}"
+        self.visitors_url = f"{address}#token={quote(self.token)}" if self.token else address
         if not access.local:
             log.warning("Traffic is not encrypted: use this only on a network that you trust.")
 
@@ -105,13 +109,8 @@ class Server:
             if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
                 signal.signal(getattr(signal, name), signal.default_int_handler)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        threading.Thread(target=self._sweep, daemon=True).start()
+        self._service.keeper.start()
         self._server.run()
-
-    def _sweep(self) -> None:
-        while True:
-            time.sleep(_SECONDS_BETWEEN_SWEEPS)
-            self._store.expire(time.time())
 
 
 class _TooLarge(RequestEntityTooLarge):

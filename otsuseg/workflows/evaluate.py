@@ -11,7 +11,7 @@ from otsuseg.datasets.classes import model_classes
 from otsuseg.datasets.labelled import Dataset, LabelledImage, distinct_rows, read_dataset
 from otsuseg.datasets.patients import assign_patients, read_groups
 from otsuseg.errors import OtsusegError, UsageError
-from otsuseg.files.output import claim, places
+from otsuseg.files.output import PathLike, claim, places
 from otsuseg.files.text import name_key
 from otsuseg.inference.ensemble import Ensemble, Models
 from otsuseg.progress import log, track
@@ -25,12 +25,13 @@ from otsuseg.workflows.results import RESULT_FILES, Result, write_results
 def evaluate(
     data: str | Path,
     *,
+    cells: str | Path | None = None,
     model: Models = None,
     weights: Sequence[float] = (),
     test_groups: str | Path | None = None,
     patients: str | Path | None = None,
     patient_pattern: str | None = None,
-    out: str | Path | None = None,
+    out: PathLike | None = None,
     overwrite: bool = False,
     jobs: int | None = None,
 ) -> Result:
@@ -38,11 +39,22 @@ def evaluate(
 
     ``out`` gets ``metrics.json``, ``predictions.csv`` and ``report.html``, and can be compared.
 
+    With ``cells``, a table of marked cells, ``data`` holds whole fields and all of ``count`` is
+    scored. ``out`` then gets ``errors.csv`` in place of ``predictions.csv``.
+
     >>> evaluate("examples/cells").metrics["images"]
     20
     """
     if out and Path(out, INFO_FILE).exists():
         raise UsageError(f"{out} is a run, whose own results would be lost; choose another --out")
+    if cells:
+        from otsuseg.workflows.evaluate_fields import evaluate_fields
+
+        first, *more = (model,) if isinstance(model, str | Path) else tuple(model or [None])
+        if more or weights or test_groups or patients or patient_pattern:
+            raise UsageError("--cells takes one --model, and no weights, patients or groups")
+        options: dict[str, Any] = {"out": out, "overwrite": overwrite, "jobs": jobs}
+        return Result(*evaluate_fields(Path(data), Path(cells), model=first, **options))
     ensemble = Ensemble(model, weights)
     table = Path(patients) if patients else None
     dataset = assign_patients(read_dataset(Path(data)), table=table, pattern=patient_pattern)

@@ -27,7 +27,7 @@ class Judge(nn.Module):
     def forward(self, windows):
         maps = self.body((windows.permute(0, 3, 1, 2) - self.glass) / 32)
         features = torch.cat([maps[:, :64].mean((2, 3)), maps[:, 64:].amax((2, 3))], dim=1)
-        return self.head(features)
+        return self.head(features), features
 
 
 def train_judge(windows, labels, *, steps, checkpoint):
@@ -42,7 +42,7 @@ def train_judge(windows, labels, *, steps, checkpoint):
         rows = rng.choice(offered, BATCH, replace=False, p=chances / chances.sum())
         batch = np.rot90(windows[rows], step % 4, (1, 2))
         batch = torch.from_numpy(np.ascontiguousarray(batch[:, ::-1] if step % 8 > 3 else batch))
-        logits = network(_recoloured(batch.float(), rng)).float()
+        logits = network(_recoloured(batch.float(), rng))[0].float()
         targets = torch.from_numpy(labels[rows])
         losses = nn.functional.cross_entropy(logits, targets, reduction="none")
         # Capped, or a wrong label would be shown for ever.
@@ -65,4 +65,4 @@ def _recoloured(windows, rng):
 
 def judge_onnx(network):
     example = torch.zeros(2, SIDE, SIDE, 4)
-    return as_onnx(network, example, "windows", ["logits"], open_axes=[0])
+    return as_onnx(network, example, "windows", ["logits", "features"], open_axes=[0])

@@ -1,33 +1,32 @@
 // Calls to the JSON API.
 
-/** The server's /api/status. */
-export const status = {};
-
-export async function call(method, path, body, headers = {}) {
+/** The response, or an error with the server's words and status. */
+export async function request(method, path, body, headers = {}) {
   const content = body === undefined || body instanceof Blob ? body : JSON.stringify(body);
   for (let tries = 0; ; tries++) {
     const response = await fetch(`api/${path}`, { method, body: content, headers }).catch(() => {
-      throw new Error("the server does not answer; check that otsuseg is still running");
+      throw new Error("the server does not answer; check the connection, and that otsuseg is still running");
     });
-    if (response.status === 503 && tries < 60) {
-      await new Promise((resume) => setTimeout(resume, 1000 * response.headers.get("Retry-After")));
-      continue;
+    if (response.ok) return response;
+    if (response.status !== 503 || tries === 60) {
+      const { error } = await response.json().catch(() => ({ error: response.statusText }));
+      throw Object.assign(new Error(error), { status: response.status });
     }
-    const answer = await response.json().catch(() => ({ error: response.statusText }));
-    if (response.ok) return answer;
-    throw Object.assign(new Error(answer.error), { status: response.status });
+    await new Promise((resume) => setTimeout(resume, 1000 * response.headers.get("Retry-After")));
   }
 }
 
-export async function upload(path, file, options = {}) {
-  if (file.size > status.upload_bytes) {
-    throw new Error(`the upload is over the limit of ${status.upload_bytes / 2 ** 20} MB`);
-  }
-  return call("POST", `${path}?${new URLSearchParams({ name: file.name, ...options })}`, file);
+export async function call(...what) {
+  const response = await request(...what);
+  return response.status === 204 ? null : response.json();
 }
 
 export async function example(kind, seed, name) {
-  const response = await fetch(`api/examples/${kind}/${seed}`);
-  if (!response.ok) throw new Error((await response.json()).error);
-  return new File([await response.blob()], name);
+  return new File([await (await request("GET", `examples/${kind}/${seed}`)).blob()], name);
+}
+
+/** A function that runs its tasks one after the other. */
+export function line() {
+  let last = Promise.resolve();
+  return (task) => (last = last.then(task, task));
 }

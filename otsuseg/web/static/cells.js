@@ -1,73 +1,53 @@
-// Single cells: a card with the verdict, the pictures and the text.
+// The page for single cells: their cards, a tally and a table.
 
-import { example, status, upload } from "./api.js";
-import { $, chooseFiles, html, sentence } from "./dom.js";
-import { eachInTurn, pictures } from "./uploads.js";
+import { call, example, line } from "./api.js";
+import { $, arrange, save } from "./dom.js";
+import { explanationCard } from "./explanation.js";
+import { chooseFiles } from "./picking.js";
+import { state, update, warn, watch } from "./state.js";
 
-const METHODS = { gradcam: "Grad-CAM", lime: "LIME", features: "Feature maps" };
-const CAPTIONS = {
-  gradcam: "Heat map: brighter counts more",
-  lime: "LIME: brighter counts more",
-  features: "First-layer feature maps",
-};
+const inTurn = line();
 
-/** A card for one cell. `explain(options)` asks the server, with or without a method. */
-export async function explanationCard(name, explain) {
-  const card = html("article", { class: "card explanation" });
-  const fileName = html("span", { class: "name muted" }, name);
-
-  async function change(method) {
-    card.ariaBusy = true;
-    try {
-      show(await explain({ method }));
-      card.querySelector("[aria-pressed=true]").focus();
-    } catch (error) {
-      card.append(html("p", { class: "notice" }, sentence(error.message)));
-    }
-    card.ariaBusy = false;
-  }
-
-  function show(result) {
-    const panel = (key, caption) =>
-      html("figure", {}, html("img", { src: result.pictures[key], alt: caption }),
-        html("figcaption", { class: "muted", "aria-hidden": true }, caption));
-    const choice = (method) =>
-      html("button", { "aria-pressed": method === result.method, onclick: () => change(method) }, METHODS[method]);
-    const infected = result.threshold !== null && result.label === result.target;
-    card.replaceChildren(
-      html("div", { class: "row" },
-        html("h2", {}, result.label),
-        html("span", { class: infected ? "badge warn" : "badge" },
-          `${result.probability_text} probability${result.threshold === null ? "" : " of infection"}`),
-        result.doubtful && html("span", { class: "badge" }, "Close call"),
-        fileName),
-      html("div", { class: "panels" },
-        panel("picture", "Picture"), panel("outline", "Otsu outline"), panel("map", CAPTIONS[result.method])),
-      html("p", {}, result.text),
-      html("p", { class: "muted" }, result.reworded && "Worded by a language model from the measured facts."),
-      html("div", { class: "row", role: "group", "aria-label": "Method" }, ...status.methods.map(choice)));
-  }
-
-  try {
-    show(await explain({}));
-  } catch (error) {
-    card.append(html("div", { class: "row" }, html("h2", {}, "No verdict"), fileName),
-      html("p", { class: "notice" }, sentence(error.message)));
-  }
-  return card;
+function explain(file, options) {
+  const { upload_bytes: most } = state.status;
+  if (file.size > most) throw new Error(`the upload is over the limit of ${most / 2 ** 20} MB`);
+  return call("POST", `cells?${new URLSearchParams({ name: file.name, ...options })}`, file);
 }
 
-export function checkCells(files) {
-  const batch = html("div");
-  $("cell-results").prepend(batch);
-  return eachInTurn(pictures(files), async (file) =>
-    batch.append(await explanationCard(file.name, (options) => upload("cells", file, options))));
+export function checkCells(groups) {
+  const batch = groups.flatMap(({ name, files }) => files.map((file) => ({ file, name: name ? `${name}/${file.name}` : file.name })));
+  if (!batch.length) warn("There is no picture among those files.");
+  update({ singles: [...batch, ...state.singles] });
+  for (const waiting of batch) {
+    inTurn(async () => {
+      if (!state.singles.includes(waiting)) return; // Cleared.
+      const done = await explanationCard(waiting.name, (options) => explain(waiting.file, options));
+      update({ singles: state.singles.map((single) => (single === waiting ? done : single)) });
+    });
+  }
 }
+
+/** Text that a spreadsheet would run gets a leading apostrophe. */
+const field = (value) => (typeof value === "number" ? value : `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"`);
+
+watch(["singles"], () => {
+  const tally = new Map();
+  for (const { label = "Waiting" } of state.singles) tally.set(label, (tally.get(label) ?? 0) + 1);
+  $("tally").textContent = [...tally].map(([label, count]) => `${label}: ${count.toLocaleString("en")}`).join(" · ");
+  $("tally-row").hidden = !tally.size;
+  arrange($("cell-results"), state.singles.map(({ card }) => card).filter(Boolean));
+});
 
 let examples = 0;
 $("cells-choose").onclick = () => chooseFiles(checkCells);
+$("cells-folder").onclick = () => chooseFiles(checkCells, { folder: true });
 $("cells-example").onclick = async () => {
   const seed = examples++ % 100;
   const drawn = ["infected", "uninfected"].map((kind) => example(kind, seed, `drawn-${kind}.png`));
-  checkCells(await Promise.all(drawn));
+  checkCells([{ files: await Promise.all(drawn) }]);
+};
+$("cells-clear").onclick = () => update({ singles: [] });
+$("cells-csv").onclick = () => {
+  const rows = state.singles.map(({ name, label = "", probability = "", status = "waiting" }) => [name, label, probability, status].map(field));
+  save(new Blob(["\ufeff", ["file,label,probability,status", ...rows, ""].join("\n")], { type: "text/csv" }), "single cells.csv");
 };

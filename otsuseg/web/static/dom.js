@@ -21,19 +21,22 @@ export const sentence = (text) => text[0].toUpperCase() + text.slice(1).replace(
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-/** Show a problem until it is dismissed. */
-export function warn(message) {
-  const dismiss = html("button", { onclick: () => box.remove() }, "Dismiss");
-  const box = html("div", { class: "card" }, html("span", {}, message), dismiss);
-  $("alerts").replaceChildren(...[...$("alerts").children].slice(-2), box);
+export const button = (text, onclick, attributes = {}) => html("button", { onclick, ...attributes }, text);
+
+/** Make `parent` hold just these nodes. Those that stay are not moved, so they keep the focus. */
+export function arrange(parent, nodes) {
+  for (const child of [...parent.children]) if (!nodes.includes(child)) child.remove();
+  let next = parent.firstChild;
+  for (const node of nodes) {
+    if (node === next) next = next.nextSibling;
+    else parent.insertBefore(node, next);
+  }
 }
 
-/** Open the file chooser, and pass what was chosen to `receive`. */
-export function chooseFiles(receive) {
-  $("picker").onchange = () => {
-    const files = [...$("picker").files];
-    $("picker").value = "";
-    receive(files);
-  };
-  $("picker").click();
+export function save(blob, name) {
+  const link = html("a", { href: URL.createObjectURL(blob), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
+
+export const narrow = matchMedia("(max-width: 60rem)");

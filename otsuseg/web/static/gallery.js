@@ -1,93 +1,57 @@
-// The cells that a person should look at. A corrected cell keeps its place.
+// The cells that a person should look at, the one most worth it first.
 
-import { $, html } from "./dom.js";
-import { LABELS, chance, describe, labelOfKey } from "./labels.js";
+import { label } from "./changes.js";
+import { $, arrange, button, html, narrow } from "./dom.js";
+import { fieldPath, galleryCells, selectTile, state, tileKey, watch } from "./state.js";
+import { openSheet } from "./workspace.js";
+import { LABELS, chance, describe, nameOf } from "./words.js";
 
-const GROUPS = {
-  flagged: ["Flagged", "by probability of infection"],
-  doubtful: ["Doubtful", "count as uninfected"],
-  marked: ["Marked by you", "in the field"],
-  set_aside: ["White cells", "check that none is a large parasite"],
-};
-const QUICK_LABELS = ["infected", "uninfected", "gametocyte"];
+let tiles = new Map();
 
-export class Gallery {
-  #tiles = new Map();
-  #groups = {};
+export const closeUp = (cell) => `api/${fieldPath(cell.field)}/cells/${cell.number}/picture.jpg`;
+export const columns = () => getComputedStyle($("gallery")).gridTemplateColumns.split(" ").length;
 
-  /** `picture(cell)` is an address; `visit(cell)` and `relabel(cell, label)` are actions. */
-  constructor(actions) {
-    this.actions = actions;
-    for (const [group, [title, hint]] of Object.entries(GROUPS)) {
-      const [count, tiles] = [html("span"), html("div", { class: "tiles" })];
-      const section = html("div", { id: group }, html("h3", {}, title, count, " ", html("small", {}, hint)), tiles);
-      this.#groups[group] = { section, count, tiles };
-      $("gallery").append(section);
-    }
-    $("gallery").onkeydown = (event) => this.#key(event);
-  }
-
-  /** Tiles are kept between calls, so pictures load once and the focus stays. */
-  show(cells) {
-    const earlier = this.#tiles;
-    this.#tiles = new Map();
-    for (const cell of cells) {
-      const url = this.actions.picture(cell);
-      this.#tiles.set(url, this.#updated(earlier.get(url) ?? this.#newTile(url), cell));
-    }
-    for (const [url, tile] of earlier) if (!this.#tiles.has(url)) tile.remove();
-    for (const [group, { section, count, tiles }] of Object.entries(this.#groups)) {
-      const own = [...this.#tiles.values()].filter((tile) => tile.cell.group === group);
-      let next = tiles.firstChild;
-      for (const tile of own) {
-        if (tile === next) next = next.nextSibling;
-        else tiles.insertBefore(tile, next);
-      }
-      count.textContent = ` (${own.length})`;
-      section.hidden = !own.length && group !== "flagged";
-    }
-    if (!$("gallery").querySelector('[tabindex="0"]')) this.#makeTabStop($("gallery").querySelector(".look"));
-  }
-
-  #newTile(url) {
-    const look = html("button", { class: "look", tabindex: -1 },
-      html("img", { loading: "lazy", src: url, alt: "" }), html("span", { class: "caption" }));
-    look.onfocus = () => this.#makeTabStop(look);
-    look.onclick = () => this.actions.visit(tile.cell);
-    const choices = QUICK_LABELS.map((label) => {
-      const { key, name } = LABELS[label];
-      const onclick = () => this.actions.relabel(tile.cell, label);
-      return html("button", { tabindex: -1, title: name, "aria-label": name, "data-label": label, onclick }, key);
-    });
-    const tile = html("div", {}, look, html("div", { class: "choices" }, ...choices));
-    return tile;
-  }
-
-  #updated(tile, cell) {
-    tile.cell = cell;
-    tile.className = `tile ${cell.label}`;
-    tile.firstChild.ariaLabel = tile.firstChild.title = `Cell ${cell.number}: ${describe(cell)}`;
-    tile.querySelector(".caption").replaceChildren(
-      html("span", {}, LABELS[cell.label].name), html("small", {}, cell.reviewed ? "✓" : chance(cell)));
-    for (const choice of tile.lastChild.children) choice.ariaPressed = choice.dataset.label === cell.label;
-    return tile;
-  }
-
-  /** The gallery is one stop for Tab; arrows move within it. */
-  #makeTabStop(look) {
-    $("gallery").querySelector('[tabindex="0"]')?.setAttribute("tabindex", -1);
-    look?.setAttribute("tabindex", 0);
-  }
-
-  #key(event) {
-    const [tile, label] = [event.target.closest(".tile"), labelOfKey(event)];
-    if (!tile || event.altKey) return;
-    const row = getComputedStyle(tile.parentNode).gridTemplateColumns.split(" ").length;
-    const step = label ? 1 : { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -row, ArrowDown: row }[event.key];
-    if (!step) return;
-    event.preventDefault();
-    if (label) this.actions.relabel(tile.cell, label);
-    const all = [...$("gallery").querySelectorAll(".tile")];
-    all[all.indexOf(tile) + step]?.firstChild.focus();
-  }
+function newTile(cell) {
+  const picture = html("img", { loading: "lazy", src: closeUp(cell), alt: "" });
+  const look = html("button", { class: "look" }, picture, html("span", { class: "caption" }));
+  look.onfocus = () => state.place?.tile === tileKey(cell) || selectTile(cell);
+  look.onclick = () => {
+    selectTile(cell);
+    if (narrow.matches) openSheet();
+  };
+  const choices = Object.entries(LABELS).map(([choice, { key, name }]) =>
+    button(key, () => (selectTile(cell), label(cell, choice)),
+      { tabindex: -1, title: name, "aria-label": name, "data-label": choice }));
+  return html("div", {}, look, html("div", { class: "choices" }, ...choices));
 }
+
+function drawTile(tile, cell, selected, isTabStop) {
+  const look = tile.firstChild;
+  look.tabIndex = isTabStop ? 0 : -1;
+  tile.className = `tile ${cell.label}${selected ? " selected" : ""}`;
+  const title = `Cell ${cell.number}: ${describe(cell)}`;
+  if (look.title === title) return;
+  look.ariaLabel = look.title = title;
+  look.lastChild.replaceChildren(html("span", {}, nameOf(cell)), html("small", {}, cell.reviewed ? "✓" : chance(cell)));
+  for (const choice of tile.lastChild.children) choice.ariaPressed = choice.dataset.label === cell.label;
+}
+
+watch(["sample", "pending", "place"], () => {
+  const [earlier, cells, selected] = [tiles, galleryCells(), state.place?.tile];
+  tiles = new Map();
+  for (const cell of cells) {
+    const [key, id] = [tileKey(cell), `${state.sample.id} ${tileKey(cell)}`];
+    tiles.set(id, earlier.get(id) ?? newTile(cell));
+    // The gallery is one stop for Tab; arrows move within it.
+    drawTile(tiles.get(id), cell, key === selected, key === (selected ?? state.order[0]));
+  }
+  arrange($("gallery"), [...tiles.values()]);
+  $("looked-at").textContent = `${cells.filter((cell) => cell.reviewed).length} of ${cells.length} checked`;
+});
+
+watch(["place"], () => {
+  const look = $("gallery").querySelector(".selected .look");
+  if (!look || $("gallery").querySelector(".selected").contains(document.activeElement)) return;
+  if (!state.sheet) look.focus({ preventScroll: true });
+  look.parentNode.scrollIntoView({ block: "nearest" });
+});

@@ -1,33 +1,47 @@
-// Signing in, moving between pages, and the list of samples.
+// Signing in, and moving between pages.
 
-import { call, example, status } from "./api.js";
+import { call, example, line } from "./api.js";
 import { checkCells } from "./cells.js";
-import { $, chooseFiles, counted, html, sentence, warn } from "./dom.js";
-import { addPhotos, deleteSample, openSample } from "./sample.js";
-import { onDrop, pictures } from "./uploads.js";
+import { inOrder } from "./changes.js";
+import { $, sentence } from "./dom.js";
+import "./downloads.js";
+import "./inspector.js";
+import "./keys.js";
+import "./left_out.js";
+import { listSamples } from "./list.js";
+import "./messages.js";
+import { chooseFiles, onDrop } from "./picking.js";
+import "./settings.js";
+import { openSample, state, update, warn, watch } from "./state.js";
+import "./taps.js";
+import "./teach.js";
+import { addToOpenSample, newSamples } from "./uploads.js";
 
-let page = null;
+const EXAMPLE = "Drawn example";
 
-function showPage(name) {
-  page = name;
-  for (const section of document.querySelectorAll("main > section")) section.hidden = section.id !== name;
-  $("nav-cells").ariaCurrent = name === "cells" ? "page" : null;
-  $("nav-samples").ariaCurrent = ["home", "sample"].includes(name) ? "page" : null;
-  $(name).querySelector("h1").focus();
-}
+watch(["page"], () => {
+  const { page } = state;
+  for (const section of document.querySelectorAll("main > section")) section.hidden = section.id !== page;
+  $("nav-cells").ariaCurrent = page === "cells" ? "page" : null;
+  $("nav-samples").ariaCurrent = ["home", "sample"].includes(page) ? "page" : null;
+  $(page).querySelector("h1").focus();
+});
+watch(["status"], () => {
+  $("storage").textContent = state.status.storage;
+  $("about").textContent = `otsuseg ${state.status.version}, model ${state.status.model}.`;
+  $("own-only").hidden = state.status.owner;
+});
 
 async function signIn(token) {
   try {
-    Object.assign(status, await call("GET", "status", undefined, token ? { Authorization: `Bearer ${token}` } : {}));
+    update({ status: await call("GET", "status", undefined, token ? { Authorization: `Bearer ${token}` } : {}) });
+    return true;
   } catch (error) {
     if (error.status !== 401) throw error;
     if (token) warn(sentence(error.message));
-    showPage("sign-in");
+    update({ page: "sign-in" });
     return false;
   }
-  $("storage").textContent = status.storage;
-  $("about").textContent = `otsuseg ${status.version}, model ${status.model}.`;
-  return true;
 }
 
 async function route(token) {
@@ -35,67 +49,47 @@ async function route(token) {
     token = decodeURIComponent(location.hash.slice("#token=".length));
     history.replaceState(null, "", "#/");
   }
+  const [, id, sheet] = location.hash.match(/^#\/samples\/(\w+)(\/field)?$/) ?? [];
+  if (id && state.page === "sample" && id === state.sample.id) return update({ sheet: Boolean(sheet) });
+  if (state.sheet) update({ sheet: false });
   if (!(await signIn(token))) return;
-  const id = location.hash.match(/^#\/samples\/(\w+)$/)?.[1];
-  if (location.hash === "#/cells") return showPage("cells");
-  if (id) {
-    try {
-      await openSample(id);
-      return showPage("sample");
-    } catch (error) {
-      warn(sentence(error.message));
-      history.replaceState(null, "", "#/");
+  if (location.hash === "#/cells") return update({ page: "cells" });
+  try {
+    if (id) {
+      history.replaceState(null, "", `#/samples/${id}`);
+      openSample(await inOrder(() => call("GET", `samples/${id}`)));
+      $("tool").value = "";
+      return update({ page: "sample" });
     }
+  } catch (error) {
+    warn(sentence(error.message));
+    history.replaceState(null, "", "#/");
   }
-  await listSamples();
-  showPage("home");
+  await inOrder(listSamples);
+  update({ page: "home" });
 }
 
-async function listSamples() {
-  const { samples } = await call("GET", "samples");
-  $("earlier").hidden = !samples.length;
-  $("sample-list").replaceChildren(...samples.reverse().map(({ id, name, photos }) => {
-    const remove = async () => (await deleteSample(id, name)) && listSamples();
-    return html("li", {},
-      html("a", { href: `#/samples/${id}` }, name),
-      html("span", { class: "muted" }, counted(photos, "photo")),
-      html("button", { "aria-label": `Delete ${name}`, onclick: remove }, "Delete"));
-  }));
-}
-
-/** Each group becomes a sample of its own, as each folder does for `otsuseg count`. */
-async function newSamples(groups) {
-  const added = [];
-  for (const { name, files } of groups.filter((group) => pictures(group.files).length)) {
-    const { id } = await call("POST", "samples", name ? { name } : {});
-    if (groups.length === 1) location.hash = `#/samples/${id}`;
-    added.push(addPhotos(files, id).then(listSamples));
-  }
-  await Promise.all([listSamples(), ...added]);
-}
-
-$("home-choose").onclick = () => chooseFiles((files) => newSamples([{ files }]));
-$("home-example").onclick = async () => {
+async function tryExample() {
+  const earlier = state.samples.find(({ name }) => name === EXAMPLE);
+  if (earlier) return (location.hash = `#/samples/${earlier.id}`);
   $("home-example").disabled = true;
-  const drawn = [1, 2, 3].map((seed) => example("field", seed, `drawn-${seed}.jpg`));
-  const files = await Promise.all(drawn).finally(() => ($("home-example").disabled = false));
-  await newSamples([{ name: "Drawn example", files }]);
-};
+  const drawn = Promise.all([1, 2, 3].map((seed) => example("field", seed, `drawn-${seed}.jpg`)));
+  await drawn.then((files) => newSamples([{ name: EXAMPLE, files }])).finally(() => ($("home-example").disabled = false));
+}
+
+// One at a time, so that a slow page never opens over the one that was asked for after it.
+const routing = line();
+$("home-choose").onclick = () => chooseFiles(newSamples);
+$("home-folder").onclick = () => chooseFiles(newSamples, { folder: true });
+$("home-example").onclick = tryExample;
+$("add-photos").onclick = () => chooseFiles(addToOpenSample);
 $("sign-in-form").onsubmit = (event) => {
   event.preventDefault();
-  route($("token").value);
+  const token = $("token").value;
   $("token").value = "";
+  routing(() => route(token));
 };
-for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();
-onDrop((groups) => {
-  if (page === "sign-in") return;
-  if (!groups.length) pictures([]);
-  else if (page === "cells") checkCells(groups.flatMap((group) => group.files));
-  else if (page === "sample" && groups.length === 1) addPhotos(groups[0].files);
-  else if (page === "sample") warn("Each folder is a sample of its own: drop them on the list of samples.");
-  else newSamples(groups);
-});
-// One at a time, so that a slow page never opens over the one that was asked for after it.
-let routing = route();
-addEventListener("hashchange", () => (routing = routing.then(() => route(), () => route())));
-addEventListener("unhandledrejection", (event) => warn(sentence(event.reason.message)));
+for (const closer of document.querySelectorAll("[data-close]")) closer.onclick = () => closer.closest("dialog").close();
+onDrop((groups) => ({ cells: checkCells, sample: addToOpenSample, home: newSamples })[state.page]?.(groups));
+addEventListener("hashchange", () => routing(() => route()));
+routing(() => route());

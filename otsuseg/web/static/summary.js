@@ -1,31 +1,49 @@
-// A sample's running result.
+// A sample's running result, and the bar that keeps it in view with Undo and Confirm.
 
-import { status } from "./api.js";
-import { $, html } from "./dom.js";
+import { confirmSample, undo, withdraw } from "./changes.js";
+import { $, counted, html } from "./dom.js";
+import { isUploading, state, watch } from "./state.js";
+import { percent, result } from "./words.js";
 
-const percent = (value) => `${value > 0 && value < 0.1 ? Number(value.toPrecision(2)) : value.toFixed(2)}%`;
+export const badge = (reviewed) =>
+  reviewed ? html("span", { class: "badge" }, "✓ Reviewed") : html("span", { class: "badge warn" }, "Unreviewed");
 
-export function showSummary({ summary, cautions }) {
-  const counts = { infected: summary.infected_cells, red: summary.red_cells, gametocytes: summary.gametocytes };
-  for (const [id, count] of Object.entries(counts)) $(id).textContent = count.toLocaleString("en");
-  $("sample-name").textContent = summary.sample;
-  // A share that the model's mistakes could explain must not stand there as the result.
-  const words = { none_seen: "None seen", within_false_positives: "Uncertain", no_usable_field: "–" };
-  const figure = summary.parasitaemia_percent;
-  $("percent").textContent = words[summary.finding] ?? (figure === null ? "–" : percent(figure));
-  $("interval").textContent = summary.interval_percent
-    ? `95% interval ${summary.interval_percent.map(percent).join(" to ")}`
-    : "";
-  $("review-state").replaceChildren(
-    summary.reviewed ? html("span", { class: "badge" }, "✓ Reviewed") : html("span", { class: "badge warn" }, "Unreviewed"));
-  $("review-state").hidden = !summary.red_cells;
-  // Beside the gallery too, since the figures above scroll out of sight.
-  $("running").textContent = `${$("infected").textContent} infected of ${$("red").textContent} red cells`;
-  $("enough").value = summary.red_cells / status.enough_red_cells;
-  $("statement").textContent = summary.fields.length + summary.left_out.length
+watch(["sample"], () => {
+  const { summary } = state.sample;
+  const text = (id, value) => ($(id).textContent = value.toLocaleString("en"));
+  const gametocytes = summary.stages?.gametocyte ?? null;
+  text("sample-name", summary.sample);
+  text("sample-date", summary.date);
+  text("percent", result(summary));
+  text("interval", summary.interval_percent ? `95% interval ${summary.interval_percent.map(percent).join(" to ")}` : "");
+  text("infected", summary.infected_cells);
+  text("red", summary.red_cells);
+  text("gametocytes", gametocytes ?? "–");
+  text("gametocytes-note", gametocytes === null ? "not looked for" : "");
+  text("stages", summary.stages ? summary.stages_statement : "");
+  text("running", `${summary.infected_cells.toLocaleString("en")} infected of ${counted(summary.red_cells, "red cell")}`);
+  text("cautions", summary.cautions.join(" "));
+  text("statement", state.sample.fields.length
     ? summary.statement
-    : "The result grows with each photo. You can drop photos anywhere on this page.";
-  $("cautions").textContent = cautions.join(" ");
-  const basis = summary.notes.filter((note) => !cautions.includes(note));
+    : "The result grows with each photo. You can drop photos anywhere on this page.");
+  $("review-state").replaceChildren(...(summary.red_cells ? [badge(summary.reviewed)] : []));
+  $("withdraw").hidden = !summary.reviewed;
+  $("enough").value = summary.red_cells / state.status.enough_red_cells;
+  const basis = summary.notes.filter((note) => !summary.cautions.includes(note));
   $("basis").replaceChildren(...basis.map((note) => html("li", {}, note)));
-}
+});
+
+watch(["sample", "uploads", "pending", "page"], () => {
+  $("review-bar").hidden = state.page !== "sample";
+  if (!state.sample) return;
+  const { reviewed, infected_cells: infected, red_cells: red } = state.sample.summary;
+  $("confirm").textContent = reviewed ? "✓ Confirmed" : infected ? `Confirm ${infected.toLocaleString("en")} infected` : "Confirm none seen";
+  // Nobody can vouch for cells that are still arriving.
+  $("confirm").disabled = reviewed || !red || isUploading();
+  $("undo").disabled = !state.sample.can_undo && !state.pending.length;
+});
+
+$("confirm").onclick = confirmSample;
+$("withdraw").onclick = withdraw;
+$("undo").onclick = undo;
+addEventListener("beforeunload", (event) => (state.pending.length || state.uploads.length) && event.preventDefault());

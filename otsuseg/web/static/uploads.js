@@ -1,78 +1,79 @@
-// Dropped files, and the line of uploads with its progress bar.
+// Photos on their way. The server lists each before it is sent, so none can go missing unseen.
 
-import { $, sentence, warn } from "./dom.js";
+import { call, line } from "./api.js";
+import { $, sentence } from "./dom.js";
+import { listSamples } from "./list.js";
+import { state, takeSample, update, watch } from "./state.js";
 
-// What systems and notebooks leave among photos, and notes that are plainly no picture.
-const CLUTTER = /^(\..*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini|.*\.(txt|csv|json|xml|xmp|aae))$/i;
+const inTurn = line();
+/** Files that were not counted, by sample and field, for another try without choosing them again. */
+export const kept = new Map();
 
-let line = Promise.resolve();
-let [done, total] = [0, 0];
-
-export const uploading = () => done < total;
-
-export function pictures(files) {
-  const kept = files.filter((file) => !CLUTTER.test(file.name));
-  if (!kept.length) warn("There is no picture among those files.");
-  return kept.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+function notAdded(name, files, reason, sample = null) {
+  const entry = { name: name || files.map((file) => file.name).join(", ") || "The files", files, reason: sentence(reason), sample };
+  update({ notAdded: [...state.notAdded, entry] });
 }
 
-/** Run `work` on each file in turn. One that fails is named, and the rest go on. */
-export function eachInTurn(files, work) {
-  total += files.length;
-  let full = false;
-  for (const [index, file] of files.entries()) {
-    line = line.then(async () => {
-      $("progress-text").textContent = `Analysing ${done + 1} of ${total}: ${file.name}`;
-      $("progress-bar").value = (done + 0.3) / total;
-      $("progress").hidden = false;
-      try {
-        if (!full) await work(file);
-      } catch (error) {
-        full = [401, 404, 429].includes(error.status);
-        const rest = full && index + 1 < files.length ? ` and ${files.length - index - 1} more` : "";
-        warn(`Not added: ${file.name}${rest}. ${sentence(error.message)}`);
-      }
-      if (++done === total) [done, total] = [0, 0];
-      $("progress").hidden = !uploading();
+export function send(sample, id, file) {
+  const upload = { sample, id, file };
+  kept.set(`${sample}/${id}`, file);
+  update({ uploads: [...state.uploads, upload] });
+  return inTurn(async () => {
+    const path = `samples/${sample}/fields/${id}?${new URLSearchParams({ name: file.name })}`;
+    const answer = await call("PUT", path, file).catch((error) => {
+      // Otherwise the server's list has it as not arrived, which says enough.
+      if (error.status && error.status !== 404) notAdded("", [], `${file.name}: ${error.message}`, sample);
     });
-  }
-  return line;
-}
-
-/** Pass what is dropped anywhere on the page to `receive`, as a list of {name, files}. */
-export function onDrop(receive) {
-  const show = (dragging) => document.body.classList.toggle("dragging", dragging);
-  addEventListener("dragover", (event) => {
-    event.preventDefault();
-    show(event.dataTransfer.types.includes("Files"));
+    if (answer && !answer.field.refusal) kept.delete(`${sample}/${id}`);
+    const uploads = state.uploads.filter((other) => other !== upload);
+    if (answer) takeSample(answer.sample, { uploads });
+    else update({ uploads });
+    if (state.page === "home" && !uploads.some((other) => other.sample === sample)) listSamples();
   });
-  addEventListener("dragleave", () => show(false));
-  addEventListener("drop", async (event) => {
-    event.preventDefault();
-    show(false);
-    if (!event.dataTransfer.types.includes("Files")) return;
-    const entries = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry());
-    const files = [...event.dataTransfer.files];
-    receive(entries.every(Boolean) ? await byFolder(entries) : [{ files }]);
-  });
-  addEventListener("beforeunload", (event) => uploading() && event.preventDefault());
 }
 
-/** The files in groups, one for each folder: two folders may be two patients. */
-async function byFolder(entries, name) {
-  const [files, groups] = [[], []];
-  for (const entry of entries.filter((entry) => !CLUTTER.test(entry.name))) {
-    if (entry.isFile) files.push(await new Promise((...ends) => entry.file(...ends)));
-    else groups.push(...(await byFolder(await listing(entry), name ? `${name}/${entry.name}` : entry.name)));
+export async function addPhotos(sample, files, held = 0) {
+  const { photos_per_sample: most, upload_bytes: largest } = state.status;
+  const [now, rest] = [files.slice(0, Math.max(0, most - held)), files.slice(Math.max(0, most - held))];
+  if (rest.length) notAdded("", rest, `a sample holds at most ${most} photos`, sample);
+  try {
+    const listed = now.map(({ name, size }) => ({ name, size }));
+    const answer = await call("POST", `samples/${sample}/expected`, { files: listed });
+    now.forEach((file, n) => file.size <= largest && send(sample, answer.ids[n], file));
+    takeSample(answer.sample);
+  } catch (error) {
+    notAdded("", now, error.message, sample);
   }
-  return files.length ? [{ name, files }, ...groups] : groups;
 }
 
-async function listing(folder) {
-  const [reader, entries] = [folder.createReader(), []];
-  for (;;) {
-    const more = await new Promise((...ends) => reader.readEntries(...ends));
-    if (!more.length) return entries;
-    entries.push(...more);
+/** Each group becomes a sample of its own, as each folder does for `otsuseg count`. */
+export async function newSamples(groups) {
+  const made = [];
+  for (const { name, files } of groups) {
+    try {
+      if (!files.length) throw new Error("there is no picture to count");
+      made.push((await call("POST", "samples", name ? { name: name.slice(-200) } : {})).id);
+      await addPhotos(made.at(-1), files);
+    } catch (error) {
+      notAdded(name, files, error.message);
+    }
   }
+  if (made.length) location.hash = groups.length === 1 ? `#/samples/${made[0]}` : "#/";
+  if (state.page === "home") await listSamples();
 }
+
+/** Loose photos join the open sample. A folder may be another patient's, so it never does. */
+export function addToOpenSample(groups) {
+  const [{ name, files }] = groups;
+  const loose = groups.length === 1 && !name && files.length;
+  return loose ? addPhotos(state.sample.id, files, state.sample.fields.length) : newSamples(groups);
+}
+
+let total = 0;
+watch(["uploads"], () => {
+  const left = state.uploads.length;
+  total = left && Math.max(total, left);
+  $("progress").hidden = !left;
+  $("progress-text").textContent = left ? `Analysing ${total - left + 1} of ${total}: ${state.uploads[0].file.name}` : "";
+  $("progress-bar").value = left && (total - left + 0.3) / total;
+});

@@ -1,110 +1,39 @@
-// One field: its photo and marks, zooming, and a cursor that the pointer or the keys move.
+// Zooming and dragging a field, by pointer, wheel or fingers. It knows nothing of labels.
 
-import { $, svg } from "./dom.js";
-import { labelOfKey } from "./labels.js";
-
-const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const FEWEST_CELLS_ACROSS = 2;
-const CLICK_SLACK = 6; // Pixels that a finger may slip.
+const CLICK_SLACK = 8; // Pixels that a finger may slip.
 const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
-
-/** A light line on a dark one, which shows on any stain. */
-const haloed = (tag, shape) => [svg(tag, shape), svg(tag, { ...shape, class: "top" })];
-
-function mark(cell, diameter) {
-  const { x, y, label } = cell;
-  const reach = cell.radius + 0.1 * diameter;
-  const tag = (text) => svg("text", { x: x - reach, y: y - reach - 0.1 * diameter, "font-size": 0.36 * diameter }, text);
-  const box = { x: x - reach, y: y - reach, width: 2 * reach, height: 2 * reach };
-  const arm = 0.08 * diameter;
-  const parts = {
-    infected: () => [...haloed("rect", box), tag(`${cell.number}`)],
-    gametocyte: () => [...haloed("rect", box), tag(`G ${cell.number}`)],
-    white_cell: () => [...haloed("circle", { cx: x, cy: y, r: reach }), tag(`W ${cell.number}`)],
-    debris: () => haloed("path", { d: `M${x - arm} ${y - arm}l${2 * arm} ${2 * arm}m0 ${-2 * arm}l${-2 * arm} ${2 * arm}` }),
-    uninfected: () => [svg("polygon", { points: cell.outline.join(" ") })],
-  };
-  return svg("g", { class: label }, ...parts[label]());
-}
 
 export class Viewer {
   field = null;
-  cursor = null;
-  #node = $("viewer");
+  #node;
   #view = { x: 0, y: 0, width: 1 }; // The middle and the width of what is shown, in the photo's pixels.
   #pointers = new Map();
   #travel = 0;
 
-  /** `moved()` follows the cursor, `clicked()` a click, and `labelled(label)` a label's key. */
-  constructor({ moved, clicked, labelled }) {
-    this.moved = moved;
-    this.#node.onpointerdown = (event) => this.#press(event);
-    this.#node.onpointermove = (event) => this.#drag(event);
-    this.#node.onpointercancel = (event) => this.#pointers.delete(event.pointerId);
-    this.#node.onpointerup = (event) => {
-      if (this.#pointers.delete(event.pointerId) && this.#travel < CLICK_SLACK) {
-        const point = this.#inPhoto(event);
-        if (point.x < 0 || point.y < 0 || point.x >= this.field.width || point.y >= this.field.height) return;
-        this.point(point);
-        clicked();
-      }
+  /** `clicked(point)` follows a click within the photo. */
+  constructor(node, clicked) {
+    this.#node = node;
+    node.onpointerdown = (event) => this.#press(event);
+    node.onpointermove = (event) => this.#drag(event);
+    node.onpointerup = node.onpointercancel = (event) => this.#pointers.delete(event.pointerId);
+    node.onclick = (event) => {
+      const { x, y } = this.#inPhoto(event);
+      const inside = this.field && x >= 0 && y >= 0 && x < this.field.width && y < this.field.height;
+      if (inside && this.#travel < CLICK_SLACK) clicked({ x, y });
     };
-    this.#node.addEventListener("wheel", (event) => {
+    node.addEventListener("wheel", (event) => {
       // A plain wheel scrolls the page until the field has been clicked.
-      if (!event.ctrlKey && document.activeElement !== this.#node) return;
+      if (!this.field || (!event.ctrlKey && document.activeElement !== node)) return;
       event.preventDefault();
       this.zoom(Math.exp(-clamp(event.deltaY, -100, 100) / 300), this.#inPhoto(event));
     }, { passive: false });
-    this.#node.onkeydown = (event) => {
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
-      if (labelOfKey(event)) labelled(labelOfKey(event));
-      else if (ARROWS[event.key]) this.#step(...ARROWS[event.key], event.shiftKey ? 0.1 : 0.5);
-      else if ("+=-".includes(event.key)) this.zoom(event.key === "-" ? 1 / 1.5 : 1.5);
-      else if (event.key === "0") this.fit();
-      else return;
-      event.preventDefault();
-    };
-    new ResizeObserver(() => this.field && this.#look({})).observe(this.#node);
-  }
-
-  /** Show a field, or the same one again after a correction. */
-  show(field, url) {
-    const isNew = $("photo").getAttribute("href") !== url;
-    this.field = field;
-    $("marks").replaceChildren(...field.cells.map((cell) => mark(cell, field.diameter)));
-    if (isNew) {
-      // A new element, or the last photo would stay under these marks while this one loads.
-      const { width, height } = field;
-      $("photo").replaceWith(svg("image", { id: "photo", href: url, width, height, preserveAspectRatio: "none" }));
-      this.fit();
-    }
-    this.point(isNew ? null : this.cursor);
-  }
-
-  /** The cell under the cursor. */
-  get cell() {
-    if (!this.cursor) return undefined;
-    const depth = (cell) => Math.hypot(cell.x - this.cursor.x, cell.y - this.cursor.y) / cell.radius;
-    return this.field.cells.filter((cell) => depth(cell) < 1).sort((a, b) => depth(a) - depth(b))[0];
-  }
-
-  point(point) {
-    this.cursor = point && { x: point.x, y: point.y };
-    $("cursor").replaceChildren();
-    if (point) {
-      // Ticks around the place, so that nothing hides a parasite.
-      const { x, y, radius } = this.cell ?? { ...point, radius: 0.1 * this.field.diameter };
-      const [near, length] = [1.3 * radius, 0.22 * this.field.diameter];
-      const ticks = Object.values(ARROWS).map(([u, v]) => `M${x + u * near} ${y + v * near}l${u * length} ${v * length}`);
-      $("cursor").append(...haloed("path", { d: ticks.join("") }));
-    }
-    this.moved();
+    new ResizeObserver(() => this.field && this.#look({})).observe(node);
   }
 
   /** Go to a cell, close enough to judge it. */
-  visit(cell) {
-    this.point(cell);
-    this.#look({ x: cell.x, y: cell.y, width: Math.min(this.#view.width, 8 * this.field.diameter) });
+  visit({ x, y }) {
+    this.#look({ x, y, width: Math.min(this.#view.width, 8 * this.field.diameter) });
   }
 
   /** Show every cell, without the dark surround of an eyepiece. */
@@ -115,11 +44,12 @@ export class Viewer {
       return [Math.max(0, Math.min(size, ...places) - diameter), Math.min(size, Math.max(0, ...places) + diameter)];
     };
     const [[left, right], [top, bottom]] = [span("x", width), span("y", height)];
-    this.fitted = Math.max(right - left, (bottom - top) * this.#shape);
-    this.#look({ x: (left + right) / 2, y: (top + bottom) / 2, width: this.fitted });
+    const fitted = Math.max(right - left, (bottom - top) * this.#shape);
+    this.#look({ x: (left + right) / 2, y: (top + bottom) / 2, width: fitted });
   }
 
-  zoom(factor, anchor = this.cursor ?? this.#view) {
+  zoom(factor, around) {
+    const anchor = around ?? this.#view;
     const { x, y, width } = this.#view;
     const kept = this.#allowed(width / factor) / width;
     this.#look({ x: anchor.x + (x - anchor.x) * kept, y: anchor.y + (y - anchor.y) * kept, width: width * kept });
@@ -142,16 +72,16 @@ export class Viewer {
     view.x = within(view.x, view.width, this.field.width);
     view.y = within(view.y, height, this.field.height);
     this.#node.setAttribute("viewBox", `${view.x - view.width / 2} ${view.y - height / 2} ${view.width} ${height}`);
-    this.#node.classList.toggle("zoomed", view.width < 0.95 * this.fitted);
   }
 
-  #step(across, down, diameters) {
-    const [from, step] = [this.cursor ?? this.#view, diameters * this.field.diameter];
-    const x = clamp(from.x + across * step, 0, this.field.width - 1);
-    const y = clamp(from.y + down * step, 0, this.field.height - 1);
-    this.point({ x, y });
+  /** The place some cell diameters from another, or from the middle. It is kept in view. */
+  step(from, across, down) {
+    const [start, { diameter, width, height }] = [from ?? this.#view, this.field];
+    const x = clamp(start.x + across * diameter, 0, width - 1);
+    const y = clamp(start.y + down * diameter, 0, height - 1);
     const [wide, high] = [0.4 * this.#view.width, (0.4 * this.#view.width) / this.#shape];
     this.#look({ x: clamp(this.#view.x, x - wide, x + wide), y: clamp(this.#view.y, y - high, y + high) });
+    return { x, y };
   }
 
   #inPhoto({ clientX, clientY }) {

@@ -1,106 +1,101 @@
-"""Read and analyse photos side by side, and leave out those that repeat an earlier one."""
+"""Analyse one photo into the store, and cut pictures from it later. The web app does the same."""
 
-import os
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
 from otsuseg.errors import ImageError
-from otsuseg.images import read_file
+from otsuseg.images import Image
 from otsuseg.images.pictures import decode_photo
 from otsuseg.inference import Classifier
-from otsuseg.progress import log, track
-from otsuseg.reports.count_pictures import close_ups, marked_jpeg
-from otsuseg.smears import Field, analyse_field, shows_same_cells
-from otsuseg.smears.repeats import as_repeat, photo_digest
-from otsuseg.workflows.count.output import file_names, photo_stems, training_crops
-from otsuseg.workflows.count.samples import Sample
-
-# Each thread holds a decoded photo, which can take hundreds of megabytes.
-_MOST_THREADS = 8
+from otsuseg.inference.field_model import built_in_field_model
+from otsuseg.reports.count import count_report, largest_debris, shown_cells
+from otsuseg.reports.count_pictures import close_ups
+from otsuseg.samples import Counted, Photo, Results
+from otsuseg.samples.photo_files import MissingPhotoError, file_digest, read_photo
+from otsuseg.samples.records import judge_of
+from otsuseg.smears import Cell, CountedCell, Field, analyse_field
+from otsuseg.smears.fields import judged_field, model_version
+from otsuseg.smears.repeats import photo_digest
+from otsuseg.smears.review import cells_to_review
 
 
 @dataclass(frozen=True)
-class Photo:
-    """A field's result with its encoded pictures, so that the pixels need not be kept."""
-
-    field: Field
-    digest: str = ""
-    marked: bytes = b""
-    close_ups: dict[int, bytes] | None = None
-    crops: tuple[tuple[PurePosixPath, bytes], ...] = ()
+class Analysis:
+    photo: Photo
+    found: Field | None = None
+    close_ups: dict[Cell, bytes] = field(default_factory=dict)
+    image: Image | None = None
 
 
-class PhotoReader:
-    """Analyses photos on threads: OpenCV and ONNX Runtime release the interpreter as they work."""
+def analyse_photo(
+    photo: Photo, content: bytes, classifier: Classifier, diameter: float | None
+) -> Analysis:
+    """It has the close-ups that a review will want, so that the photo is decoded only once."""
+    photo = replace(photo, digest=file_digest(content), size=len(content), given_diameter=diameter)
+    try:
+        image = decode_photo(content)
+    except ImageError as error:
+        return Analysis(replace(photo, refusal=str(error)))
+    found = analyse_field(image, classifier, diameter=diameter)
+    photo = replace(photo, refusal=found.refusal, width=found.width, height=found.height)
+    if found.refusal:
+        return Analysis(photo)
+    photo = replace(
+        photo,
+        pixels=photo_digest(image),
+        diameter=found.diameter,
+        finder=built_in_field_model().weights_version,
+        model=found.model,
+    )
+    shown = [look.cell for look in cells_to_review([found])] + largest_debris(found)
+    return Analysis(photo, found, close_ups(image, found, shown), image)
 
-    def __init__(self, classifier: Classifier, *, diameter: float | None, jobs: int | None) -> None:
-        self.failed = 0
-        self._classifier, self._diameter = classifier, diameter
-        self._jobs = jobs or min(os.cpu_count() or 1, _MOST_THREADS)
-        self._threads = ThreadPoolExecutor(self._jobs)
 
-    def __enter__(self) -> "PhotoReader":
-        return self
+def judged_again(
+    results: Results, photo: Photo, classifier: Classifier, diameter: float | None
+) -> Analysis | None:
+    """The photo's result without reading it, where the stored cells are enough."""
+    same_cells = (built_in_field_model().weights_version, diameter)
+    if photo.refusal or (photo.finder, photo.given_diameter) != same_cells:
+        return None
+    if photo.model == model_version(classifier):
+        return Analysis(photo)
+    if not classifier.built_in:
+        return None
+    stored = results.judged(photo, features=True)
+    again = judged_field(stored, [counted.cell for counted in stored.cells], classifier)
+    return Analysis(replace(photo, model=again.model), again)
 
-    def __exit__(self, *_: object) -> None:
-        self._threads.shutdown(cancel_futures=True)
 
-    def read(
-        self, samples: Sequence[Sample], *, pictures: bool = False, crops: bool = False
-    ) -> Iterator[Photo]:
-        """Yield the samples' photos in order. One that is left out has its reason in its field."""
-        order = [(sample.name, path) for sample in samples for path in sample.photos.values()]
-        analysed = track(self._analyse_all(samples, pictures, crops), "Fields", total=len(order))
-        by_digest: dict[str, str] = {}
-        by_sample: dict[str, list[Field]] = {}
-        for photo, (sample, path) in zip(analysed, order, strict=True):
-            earlier = by_sample.setdefault(sample, [])
-            twins = (other.name for other in earlier if shows_same_cells(other, photo.field))
-            if photo.field.refusal:
-                self.failed += 1
-            elif twin := by_digest.get(photo.digest) or next(twins, None):
-                photo = Photo(as_repeat(photo.field, of=twin))
-            else:
-                by_digest[photo.digest] = f"{photo.field.name} of sample {sample}"
-                earlier.append(photo.field)
-            if photo.field.refusal:
-                log.warning("%s is left out: %s", path, photo.field.refusal)
-            yield photo
+def store_analysis(results: Results, analysis: Analysis, classifier: Classifier) -> None:
+    with results.changing():
+        if analysis.found:
+            results.save_judge(analysis.found.model, judge_of(classifier))
+        results.save_photo(analysis.photo, analysis.found)
+        results.save_close_ups(analysis.photo, analysis.close_ups)
 
-    def _analyse_all(
-        self, samples: Sequence[Sample], pictures: bool, crops: bool
-    ) -> Iterator[Photo]:
-        plain = file_names(sample.name for sample in samples)
-        pending: deque[Future[Photo]] = deque()
-        for sample in samples:
-            stems = photo_stems(sample.photos)
-            for name, path in sample.photos.items():
-                crop_name = (plain[sample.name], stems[name]) if crops else None
-                pending.append(self._threads.submit(self._analyse, path, name, pictures, crop_name))
-                if len(pending) > 2 * self._jobs:
-                    yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
 
-    def _analyse(
-        self, path: Path, name: str, pictures: bool, crop_name: tuple[str, str] | None
-    ) -> Photo:
-        try:
-            image = decode_photo(read_file(path))
-            found = analyse_field(image, self._classifier, name=name, diameter=self._diameter)
-        except ImageError as error:
-            return Photo(Field(name, refusal=str(error)))
-        if found.refusal:
-            return Photo(found)
-        photo = Photo(found, photo_digest(image))
-        if pictures:
-            marked = marked_jpeg(image, found)
-            photo = replace(photo, marked=marked, close_ups=close_ups(image, found))
-        if crop_name:
-            sample, stem = crop_name
-            cut = training_crops(image, found, self._classifier.info, sample=sample, stem=stem)
-            photo = replace(photo, crops=tuple(cut))
-        return photo
+def stored_close_ups(
+    results: Results, photo: Photo, cells: Sequence[CountedCell]
+) -> dict[int, bytes]:
+    """JPEG pictures by cell number, without those that need a photo which is missing."""
+    known = {counted.cell: results.close_up(photo, counted.cell) for counted in cells}
+    if wanted := [counted for counted in cells if not known[counted.cell]]:
+        with suppress(MissingPhotoError):
+            made = close_ups(read_photo(photo, results.folder), results.field(photo), wanted)
+            results.save_close_ups(photo, made)
+            known |= made
+    return {counted.number: jpeg for counted in cells if (jpeg := known[counted.cell])}
+
+
+def sample_report(results: Results, counted: Counted) -> str:
+    shown: dict[int, list[CountedCell]] = {}
+    for place, cell in shown_cells(counted):
+        shown.setdefault(place, []).append(cell)
+    pictures = {
+        (place, number): jpeg
+        for place, cells in shown.items()
+        for number, jpeg in stored_close_ups(results, counted.photos[place], cells).items()
+    }
+    return count_report(counted, pictures)

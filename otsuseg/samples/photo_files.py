@@ -1,0 +1,71 @@
+"""The files behind photos. `count` leaves them where they are; uploads are kept in the folder."""
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from otsuseg.errors import ImageError
+from otsuseg.files import atomic_file, write_bytes
+from otsuseg.images import OUTPUT_MARKER, Image, decode_image, read_file
+from otsuseg.samples.records import Photo
+
+UPLOADS = "uploads"
+_UPLOAD_NAME = r"\.?[0-9a-f]{24}(\.\w+)*"
+
+
+class MissingPhotoError(ImageError):
+    def __init__(self, photo: Photo) -> None:
+        super().__init__(f"the photo {photo.name} is no longer where it was, or has changed")
+
+
+def file_digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def paths_to(file: Path, folder: Path | None) -> tuple[str, ...]:
+    """Both hold if the photos move with the results, and one if the results move alone."""
+    absolute = os.path.abspath(file)
+    with suppress(ValueError):  # On Windows, no path leads to another drive.
+        return Path(os.path.relpath(absolute, os.path.abspath(folder or ""))).as_posix(), absolute
+    return (absolute,)
+
+
+def places_of(photo: Photo, folder: Path | None) -> list[Path]:
+    """Where there is a file that may be the photo."""
+    places = (Path(os.path.abspath(Path(folder or "", path))) for path in photo.paths)
+    return [place for place in dict.fromkeys(places) if os.path.isfile(place)]
+
+
+def read_content(photo: Photo, folder: Path | None) -> bytes:
+    for place in places_of(photo, folder):
+        with suppress(ImageError):
+            if file_digest(content := read_file(place)) == photo.digest:
+                return content
+    raise MissingPhotoError(photo)
+
+
+def read_photo(photo: Photo, folder: Path | None) -> Image:
+    return decode_image(read_content(photo, folder))
+
+
+def keep_upload(content: bytes, name: str, folder: Path) -> str:
+    """Return its path in the folder. Call it in the transaction that stores the photo."""
+    suffix = PurePosixPath(name).suffix.lower()
+    path = f"{UPLOADS}/{secrets.token_hex(12)}{suffix * bool(re.fullmatch(r'.[a-z0-9]+', suffix))}"
+    write_bytes(folder / UPLOADS / OUTPUT_MARKER, b"")
+    with atomic_file(folder / path) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    return path
+
+
+def remove_other_uploads(folder: Path | None, kept: Collection[str]) -> None:
+    if folder and (folder / UPLOADS / OUTPUT_MARKER).exists():
+        for file in (folder / UPLOADS).iterdir():
+            if re.fullmatch(_UPLOAD_NAME, file.name) and f"{UPLOADS}/{file.name}" not in kept:
+                file.unlink()

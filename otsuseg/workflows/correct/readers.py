@@ -1,0 +1,167 @@
+"""Read a person's labels from a table, LabelMe files or sorted crops.
+
+In a file that otsuseg wrote, most labels are the model's. Only what was changed is an answer.
+"""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from otsuseg.errors import OtsusegError, UsageError
+from otsuseg.files import read_table
+from otsuseg.files.names import file_names
+from otsuseg.files.ownership import read_ownership
+from otsuseg.files.tables import parse_number
+from otsuseg.files.text import name_key
+from otsuseg.images import find_images, read_image
+from otsuseg.labels import read_labelme
+from otsuseg.labels.marked_cells import CELL_SPELLINGS, NO_LABEL
+from otsuseg.labels.shapes import Shape
+from otsuseg.progress import log
+from otsuseg.samples import Photo
+from otsuseg.smears import PARASITE_LABELS, CountedCell, Label
+from otsuseg.smears.corrections import cell_at, label_and_stage
+from otsuseg.workflows.correct.answers import Answer, Answers, PhotoIndex
+from otsuseg.workflows.count.crops import PATIENTS, crop_starts
+
+_YES = ("yes", "y", "x", "true", "1", "ok")
+
+
+def read_answers(path: Path, index: PhotoIndex, *, every: bool) -> Answers:
+    found, files = Answers(), list(find_images(path, suffixes=(".json",)))
+    if files and files[0].suffix.lower() == ".json":
+        for file in files:
+            _from_labelme(found, file, index, every)
+    elif path.is_dir():
+        _from_crops(found, path, index, every)
+    else:
+        _from_table(found, path, index, every)
+    return found
+
+
+def _from_table(found: Answers, path: Path, index: PhotoIndex, every: bool) -> None:
+    for row in read_table(path, ["image", "x", "y", "label"], spellings=CELL_SPELLINGS):
+        source = f"{path} ({row['image']} at {row['x']}, {row['y']})"
+        label, stage = row["label"] or row.get("stage", ""), row.get("stage") or None
+        try:
+            x, y = parse_number(row["x"]), parse_number(row["y"])
+            photo = index.find(source, row["image"], row.get("sample", ""), at=(x, y))
+            answer: Answer | None = Answer(source, photo, x, y, label, stage)
+            if name_key(label) in NO_LABEL:
+                answer = None
+            elif answer and "reviewed" in row and row.get("cell"):
+                answer = _edit(answer, row, index, every)
+        except (ValueError, UsageError) as error:
+            raise OtsusegError(f"{source}: {error}") from error
+        found.answers += [answer] if answer else []
+        found.passed_over += not answer
+
+
+def _edit(answer: Answer, row: dict[str, str], index: PhotoIndex, every: bool) -> Answer | None:
+    """What a person did to a row of our own table, which may be older than the results."""
+    now = cell_at(index.results.field(answer.photo), answer.x, answer.y)
+    model = cell_at(index.judged(answer.photo), answer.x, answer.y)
+    label, in_label = label_and_stage(answer.label)
+    written = {cell.stage for cell in (now, model) if cell and cell.stage}
+    if answer.stage in written and not (every and now and label is now.label and not in_label):
+        answer = Answer(answer.source, answer.photo, answer.x, answer.y, answer.label)
+    if every or name_key(row["reviewed"]) in _YES:
+        return answer
+    if model and label is model.label and not (answer.stage or in_label):
+        return None
+    chance = row.get("probability")
+    if chance and model and abs(parse_number(chance) - (model.probability or 0)) > 0.006:
+        raise UsageError(
+            "the photo has been counted again since this row was written, so an edit cannot be "
+            "told from the earlier model's label; keep your own rows, and set reviewed to yes"
+        )
+    return answer
+
+
+def _from_labelme(found: Answers, path: Path, index: PhotoIndex, every: bool) -> None:
+    annotation = read_labelme(path)
+    origin, shapes = annotation.origin, annotation.shapes
+    if "shapes" in origin:
+        raise OtsusegError(f"{path} holds the parasite masks of `segment`, not labels of cells")
+    try:
+        image = str(origin.get("image") or annotation.image_path or path.stem)
+        listed = [(float(x), float(y), str(label)) for x, y, label in origin.get("cells", ())]
+    except (TypeError, ValueError) as error:
+        raise OtsusegError(f"{path}: its list of the cells as written is damaged") from error
+    at = listed[0][:2] if listed else None
+    photo = index.find(str(path), image, str(origin.get("sample", "")), at=at)
+    if (annotation.width or photo.width, annotation.height or photo.height) != (
+        photo.width,
+        photo.height,
+    ):
+        raise OtsusegError(
+            f"{path} was drawn on {annotation.width}x{annotation.height} pixels, but "
+            f"{photo.name} has {photo.width}x{photo.height}"
+        )
+    unseen: dict[int | None, tuple[float, float, str]] = dict(enumerate(listed))
+    places = np.array([complex(x, y) for x, y, _ in listed])
+    for number, shape in enumerate(shapes, 1):
+        x, y = _middle(shape)
+        gaps = np.abs(places - complex(x, y))
+        same = int(gaps.argmin()) if listed and gaps.min() < photo.diameter / 3 else None
+        unseen.pop(same, None)
+        unchanged = same is not None and listed[same][2] == shape.label
+        if (unchanged and not every) or name_key(shape.label) in NO_LABEL:
+            found.passed_over += 1
+        else:
+            x, y = (x, y) if same is None else listed[same][:2]
+            found.answers.append(Answer(f"{path} (shape {number})", photo, x, y, shape.label))
+    if 2 * len(unseen) > len(listed):
+        log.warning("%s has lost most of its shapes; their cells stay as they are.", path)
+    else:
+        source = f"{path} (a deleted shape)"
+        found.answers += [Answer(source, photo, x, y, Label.DEBRIS) for x, y, _ in unseen.values()]
+    found.confirmed |= {photo.id} if annotation.checked else set()
+
+
+def _middle(shape: Shape) -> tuple[float, float]:
+    points = np.array(shape.points[:1] if shape.kind == "circle" else shape.points)
+    moments = cv2.moments(points.astype(np.float32)) if len(points) > 2 else {"m00": 0}
+    if area := moments["m00"]:
+        return moments["m10"] / area, moments["m01"] / area
+    x, y = points.mean(axis=0).tolist()
+    return x, y
+
+
+def _from_crops(found: Answers, folder: Path, index: PhotoIndex, every: bool) -> None:
+    """Where the list of patients is there, the folder is a whole export and not a person's pick."""
+    whole, written = (folder / PATIENTS).exists() and not every, read_ownership(folder).files
+    samples, starts = index.results.samples(), {}
+    for sample, plain in zip(samples, file_names(s.name for s in samples), strict=True):
+        photos = index.results.photos(sample.id)
+        for photo, start in zip(photos, crop_starts(photos, plain), strict=True):
+            starts[name_key(start)] = sample, photo
+    if not (files := list(find_images(folder))):
+        raise OtsusegError(f"{folder} holds no LabelMe files and no crops")
+    for file in files:
+        start, _, number = name_key(file.stem).rpartition("_")
+        cells = index.results.field(starts[start][1]).cells if start in starts else ()
+        if not (number.isdecimal() and 1 <= int(number) <= len(cells)):
+            raise OtsusegError(f"{file} is named after no cell of these results")
+        (sample, photo), cell = starts[start], cells[int(number) - 1]
+        index.named.add(sample.id)
+        try:
+            label, stage = label_and_stage(file.parent.name)
+        except UsageError as error:
+            raise OtsusegError(f"{file.parent}: {error}") from error
+        if label is Label.INFECTED and not stage and cell.label in PARASITE_LABELS:
+            label = cell.label  # Gametocytes are exported among the infected cells.
+        as_it_is = label is cell.label and not stage
+        if whole and (as_it_is or file.relative_to(folder).as_posix() in written):
+            found.passed_over += 1
+            continue
+        _check_crop(file, photo, cell)
+        found.answers.append(Answer(str(file), photo, cell.cell.x, cell.cell.y, label, stage))
+
+
+def _check_crop(file: Path, photo: Photo, cell: CountedCell) -> None:
+    """Numbers change when cells are found anew, and then the size seldom fits."""
+    size = np.ptp(cell.cell.outline.clip(0, (photo.width - 1, photo.height - 1)), axis=0)[::-1]
+    if photo.finder and np.abs(read_image(file).shape[:2] - size - 1).max() > 3:
+        raise OtsusegError(f"{file} is not cell {cell.number} of {photo.name} as it is counted now")
