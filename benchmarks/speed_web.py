@@ -7,9 +7,11 @@ import argparse
 import json
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from http.client import HTTPConnection, HTTPException
 from itertools import islice, takewhile
 from typing import Any
@@ -27,17 +29,32 @@ CLIENTS, PHOTOS_PER_SAMPLE, CELLS = 8, 12, 300
 
 
 class Visitor:
-    def __init__(self, url: str) -> None:
-        self._connection, self._cookie = HTTPConnection(urlsplit(url).netloc, timeout=120), ""
+    def __init__(self, url: str, *, owner: bool = False) -> None:
+        link = urlsplit(url)
+        self._connection = HTTPConnection(link.netloc, timeout=120)
+        token = link.fragment.removeprefix("token=")
+        self._headers = {"Authorization": f"Bearer {token}"} if owner else {}
 
     def call(self, method: str, path: str, body: bytes | None = None) -> Any:
-        self._connection.request(method, f"/api/{path}", body, {"Cookie": self._cookie})
+        self._connection.request(method, f"/api/{path}", body, self._headers)
         response = self._connection.getresponse()
-        self._cookie = response.getheader("Set-Cookie", self._cookie).partition(";")[0]
+        self._headers["Cookie"] = response.getheader("Set-Cookie", "").partition(";")[0]
         content = response.read()
         if response.status >= 400:
             raise HTTPException(f"{response.status}: {content.decode()}")
         return json.loads(content)
+
+
+@contextmanager
+def served(folder):
+    command = [*OTSUSEG, "serve", str(folder), "--port", "0", "--json"]
+    server = psutil.Popen(command, stdout=subprocess.PIPE)
+    try:
+        printed = b"".join(takewhile(lambda line: not line.startswith(b"}"), server.stdout))
+        yield server, json.loads(printed + b"}")["url"]
+    finally:
+        server.terminate()
+        server.wait()
 
 
 def single_cells(url: str) -> None:
@@ -56,9 +73,10 @@ def single_cells(url: str) -> None:
 
 
 def upload_until(deadline: float, url: str, photos: list[tuple[bytes, Field]]) -> Counter[str]:
-    visitor, tally, own = Visitor(url), Counter[str](), []
+    tally = Counter[str]()
     try:
         while time.monotonic() < deadline:
+            visitor, own = Visitor(url), []  # To one visitor, these photos would be repeats.
             own.append(visitor.call("POST", "samples")["id"])
             infected = 0
             for content, expected in takewhile(lambda _: time.monotonic() < deadline, photos):
@@ -69,7 +87,8 @@ def upload_until(deadline: float, url: str, photos: list[tuple[bytes, Field]]) -
                 right = found == [(round(c.cell.x, 1), c.label) for c in expected.cells]
                 pooled = answer["sample"]["summary"]["infected_cells"] == infected
                 tally.update(fields=1, mixed_up=int(not (right and pooled)))
-        tally["mixed_up"] += [s["id"] for s in visitor.call("GET", "samples")["samples"]] != own
+            listed = visitor.call("GET", "samples")["samples"]
+            tally["mixed_up"] += [sample["id"] for sample in listed] != own
     except (OSError, HTTPException) as error:
         print(f"  error: {error}")
         tally["errors"] += 1
@@ -104,15 +123,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60)
     seconds = parser.parse_args().seconds
-    server = psutil.Popen([*OTSUSEG, "serve", "--port", "0", "--json"], stdout=subprocess.PIPE)
-    try:
-        printed = b"".join(takewhile(lambda line: not line.startswith(b"}"), server.stdout))
-        url = json.loads(printed + b"}")["url"]
+    with tempfile.TemporaryDirectory() as folder, served(folder) as (server, url):
         single_cells(url)
         sys.exit(0 if load(url, server, seconds) else 1)
-    finally:
-        server.terminate()
-        server.wait()
 
 
 if __name__ == "__main__":

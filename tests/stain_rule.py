@@ -11,6 +11,7 @@ class StainRule:
     """Calls a cell infected when part of it is far darker in green than the rest."""
 
     name, built_in, session = "stain-rule", False, SimpleNamespace(checksum=0)
+    taught, stages = None, ()
     info = SimpleNamespace(
         classes=("Parasitized", "Uninfected"),
         positive_class="Parasitized",
@@ -21,8 +22,7 @@ class StainRule:
         errors=ErrorCounts(false_positives=50, negatives=10_000, true_positives=95, positives=100),
     )
 
-    def positive_probability(self, crops):
+    def judged(self, crops):
         greens = [crop[crop.any(axis=2), 1] for crop in crops]
-        return (
-            np.array([1 - np.percentile(green, 0.5) / np.median(green) for green in greens]) ** 0.5
-        )
+        darkness = [1 - np.percentile(green, 0.5) / np.median(green) for green in greens]
+        return np.array(darkness) ** 0.5, [None] * len(crops)

@@ -3,10 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# The web app's test drives Chromium, and skips where it cannot be installed.
-if ! command -v chromium >/dev/null && command -v apt-get >/dev/null && [ "$(id -u)" = 0 ]; then
+# The web app's tests drive Chromium and Firefox, and skip where those cannot be installed.
+if ! { command -v chromium && command -v firefox-esr; } >/dev/null && command -v apt-get >/dev/null && [ "$(id -u)" = 0 ]; then
   apt-get update -qq
-  DEBIAN_FRONTEND=noninteractive apt-get install -qq chromium >/dev/null
+  DEBIAN_FRONTEND=noninteractive apt-get install -qq chromium firefox-esr >/dev/null
 fi
 python3 -m venv .venv
 . .venv/bin/activate

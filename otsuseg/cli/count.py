@@ -64,8 +64,8 @@ def command(paths: tuple[Path, ...], as_json: bool, **options: Any) -> None:
       otsuseg count photos/ --out study/
     """
     from otsuseg.reports.overview import agreement_text, manual_agreement
-    from otsuseg.workflows.count.counting import counting
     from otsuseg.workflows.count.result import overall_summary
+    from otsuseg.workflows.count.steps import counting
 
     with counting(paths, **options) as done:
         out, alone = done.results.folder or Path(), len(done.results.samples()) == 1

@@ -2,7 +2,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -34,19 +33,16 @@ def command(
     from otsuseg.workflows.predict import predict
 
     verdicts = predict(paths, **options)
-    first = next(verdicts)
-    header = ["file", "label", *(f"p_{name}" for name in first.classes), "status"]
-    blank: list[Any] = [None] * len(first.classes)
+    header = verdicts.columns
     counts: Counter[str | None] = Counter()
     records: list[dict[str, object]] = []
     with _rows(table, header, records if as_json else None, paths, overwrite) as write_row:
-        for verdict in chain([first], verdicts):
-            rounded = [round(p, 6) for p in verdict.probabilities] or blank
-            write_row([verdict.file, verdict.label, *rounded, verdict.status])
+        for verdict in verdicts:
+            write_row(verdict.row(6))
             counts[verdict.label] += 1
             if verdict.label is None:
                 log.warning("%s: %s", verdict.file, verdict.status)
-    labels = {name: counts[name] for name in first.classes}
+    labels = {name: counts[name] for name in verdict.classes}
     totals = [*labels.items(), ("without a verdict", counts[None])]
     log.info(", ".join(f"{count:,} {name}" for name, count in totals))
     summary = {"images": counts.total(), "labels": labels, "failed": counts[None]}

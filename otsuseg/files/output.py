@@ -113,8 +113,12 @@ class Output:
                 )
                 write_bytes(copy, file.read_bytes())
                 log.warning("%s was edited, and is kept as %s.", file, copy)
-        write_ownership(self.staged / RECORD, Ownership(self.command, (), stays | new))
-        exchange(self.path, self.work, old)
+        files = dict(sorted((stays | new).items()))
+        write_ownership(self.staged / RECORD, Ownership(self.command, (), files))
+        try:
+            exchange(self.path, self.work, old)
+        except OtsusegError as error:
+            raise OtsusegError(f"{error}. Nothing is lost: close it, and try again") from error
 
     def refusal(self) -> str | None:
         """Why writing here would lose something, or None."""

@@ -20,6 +20,8 @@ from otsuseg.pool import map_chunks
 from otsuseg.scoring.predictions import decide
 
 Models = str | Path | Sequence[str | Path] | None
+Source = str | tuple[str, Image]
+"""A file, or an array with its name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,10 @@ class Verdict:
     probabilities: tuple[float, ...] = ()
     """In the order of ``classes``."""
     digest: str = ""
+
+    def row(self, digits: int) -> list[object]:
+        chances = [round(p, digits) for p in self.probabilities] or [None] * len(self.classes)
+        return [self.file, self.label, *chances, self.status]
 
 
 class Ensemble:
@@ -63,17 +69,18 @@ class Ensemble:
         return _loaded_once, self._key  # A worker reads the models itself, and keeps them.
 
     def verdicts(
-        self, files: Iterable[Path], *, labelled: bool, jobs: int | None = None
+        self, sources: Iterable[Source], *, labelled: bool, jobs: int | None = None
     ) -> Iterator[Verdict]:
         """``labelled`` pictures are known to suit the model, so they get a digest, not a screen."""
         work = partial(self._judge, labelled)
-        return map_chunks(work, map(str, files), jobs=jobs, chunk_size=96, local_chunks=6)
+        return map_chunks(work, sources, jobs=jobs, chunk_size=96, local_chunks=6)
 
-    def _judge(self, labelled: bool, files: list[str]) -> list[Verdict]:
+    def _judge(self, labelled: bool, sources: list[Source]) -> list[Verdict]:
+        files = [source if isinstance(source, str) else source[0] for source in sources]
         prepared, digests, verdicts = [], {}, {}
-        for place, file in enumerate(files):
+        for place, (file, source) in enumerate(zip(files, sources, strict=True)):
             try:
-                image, method = read_picture(file)
+                image, method = read_picture(file) if isinstance(source, str) else (source[1], None)
                 options: dict[str, Any] = {"segmented_with": method, "screen": not labelled}
                 prepared.append([member.prepare(image, **options) for member in self.members])
                 digests[place] = pixel_digest(image) if labelled else ""

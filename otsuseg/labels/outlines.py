@@ -12,6 +12,7 @@ import numpy as np
 from otsuseg.images import Floats, encode_png
 from otsuseg.labels.export import labelme_document, labelme_polygon
 from otsuseg.labels.labelme import CHECKED_FLAG, ORIGIN_KEY
+from otsuseg.labels.shapes import parse_shape
 
 _COLOURS = {"uninfected": (0, 114, 178), "white_cell": (86, 180, 233)}
 _PARASITE_COLOUR = (230, 159, 0)
@@ -84,15 +85,17 @@ def as_imagej(field: OutlinedField) -> bytes:
 
 
 def as_labelme(field: OutlinedField) -> bytes:
-    """It also lists the labels as written, by which `correct` tells a person's edits."""
-    shapes = []
+    """It also lists each label with its cell's centre and its shape's, so that edits can be told."""
+    shapes, written = [], []
     for outline in field.outlines:
         corners = field.from_corner(outline)
         slack = _TOLERANCE * cv2.arcLength(corners, True) / (2 * np.pi)
         few = cv2.approxPolyDP(corners, slack, True).reshape(-1, 2).astype(float)
         shapes.append(labelme_polygon(few.round(1).tolist(), outline.label))
+        middle = parse_shape(shapes[-1]).middle
+        numbers = (round(value, 1) for value in (outline.x, outline.y, middle.real, middle.imag))
+        written.append((outline.label, *numbers))
     document = labelme_document(shapes, field.image_path, field.height, field.width)
-    written = [(round(o.x, 1), round(o.y, 1), o.label) for o in field.outlines]
     origin = {"sample": field.sample, "image": field.image, "cells": written}
     return json.dumps(document | {"flags": {CHECKED_FLAG: False}, ORIGIN_KEY: origin}).encode()
 

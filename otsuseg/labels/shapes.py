@@ -44,6 +44,16 @@ class Shape:
     patch: str | None = None
     """For the kind `mask`: a base64 PNG that fills the box between the two points."""
 
+    @property
+    def middle(self) -> complex:
+        """x and y of the centre of its area, or of its points if it has none."""
+        points = np.array(self.points[:1] if self.kind == "circle" else self.points) @ (1, 1j)
+        following = np.roll(points, -1)
+        areas = (points.conj() * following).imag
+        if abs(areas.sum()) < 1:
+            return complex(points.mean())
+        return complex(((points + following) * areas).sum() / (3 * areas.sum()))
+
 
 def parse_shape(record: Any) -> Shape:
     """Check one entry of a file's `shapes`. `ValueError` gives the cause."""

@@ -40,12 +40,13 @@ def breakdown(sample: SampleCount) -> str:
     """Return the stages, and the asexual parasitaemia where gametocytes were looked for."""
     if not sample.stages:
         return "Stages were not looked for, so any gametocytes count as infected."
-    parts = [
-        f"{stage}s {'not looked for' if count is None else format(count, ',')}"
-        for stage, count in zip(Stage, map(sample.stages.get, Stage), strict=True)
-    ]
-    unknown = sample.stages["not_staged"]
-    text = f"Stages: {', '.join(parts)}{f'; {unknown:,} not staged' if unknown else ''}."
+    counts = {f"{stage}s": sample.stages[stage] for stage in Stage}
+    parts = [f"{name} {count:,}" for name, count in counts.items() if count is not None]
+    if unknown := sample.stages["not_staged"]:
+        parts.append(f"not staged {unknown:,}")
+    text = f"Stages: {', '.join(parts)}."
+    if unsought := [name for name, count in counts.items() if count is None]:
+        text += f" Not looked for: {', '.join(unsought)}."
     if sample.gametocytes:
         text += (
             f" Gametocytes that a person marked ({sample.gametocytes}) do not count as infected."

@@ -7,7 +7,8 @@ in two photos propose where one lies in the other, and the other cells then conf
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,29 +24,13 @@ _NEAR, _SAME_CELL = 0.15, 0.4
 _LEAST_AGREEING = 0.6
 
 Points = NDArray[np.complex128]
+Place = tuple[int, int]
+"""Of a field in its sample, and of a cell in that field."""
 
 
 def with_repeats_marked(fields: Sequence[Field]) -> list[Field]:
     """Mark all showings of a cell but one: the first that a person reviewed, else the first."""
-    points = [np.array([complex(c.cell.x, c.cell.y) for c in f.cells]) for f in fields]
-    first: dict[tuple[int, int], tuple[int, int]] = {}
-    known: dict[bytes, list[tuple[int, Points]]] = defaultdict(list)
-    for later, field in enumerate(fields):
-        patterns, placed = _patterns(field, points[later]), set()
-        for key, own in patterns.items():
-            for earlier, theirs in known[key]:
-                if earlier not in placed:
-                    pairs = list(
-                        _shared(fields[earlier], points[earlier], theirs, points[later], own)
-                    )
-                    placed |= {earlier} if pairs else set()
-                    for old, new in pairs:
-                        first.setdefault((later, new), first.get((earlier, old), (earlier, old)))
-            known[key].append((later, own))
-
-    showings = defaultdict(list)
-    for place, original in first.items():
-        showings[original].append(place)
+    showings = _showings(tuple(map(_layout, fields)))
     repeats = set()
     for original, others in showings.items():
         kept = max([original, *others], key=lambda at: fields[at[0]].cells[at[1]].reviewed)
@@ -64,11 +49,49 @@ def with_repeats_marked(fields: Sequence[Field]) -> list[Field]:
     ]
 
 
-def _patterns(field: Field, points: Points) -> dict[bytes, Points]:
+class _Layout(NamedTuple):
+    places: tuple[complex, ...]
+    is_cell: tuple[bool, ...]
+    diameter: float
+
+
+def _layout(field: Field) -> _Layout:
+    places = tuple(complex(c.cell.x, c.cell.y) for c in field.cells)
+    return _Layout(
+        places, tuple(c.cell.kind is not Kind.DEBRIS for c in field.cells), field.diameter
+    )
+
+
+@lru_cache(4)  # A sample is pooled again after each label, which moves no cell.
+def _showings(fields: tuple[_Layout, ...]) -> dict[Place, list[Place]]:
+    """The later showings of each cell that has any, under its first."""
+    points = [np.array(field.places, complex) for field in fields]
+    first: dict[Place, Place] = {}
+    known: dict[bytes, list[tuple[int, Points]]] = defaultdict(list)
+    for later, field in enumerate(fields):
+        patterns, placed = _patterns(field, points[later]), set()
+        for key, own in patterns.items():
+            for earlier, theirs in known[key]:
+                if earlier not in placed:
+                    pairs = list(
+                        _shared(fields[earlier], points[earlier], theirs, points[later], own)
+                    )
+                    placed |= {earlier} if pairs else set()
+                    for old, new in pairs:
+                        first.setdefault((later, new), first.get((earlier, old), (earlier, old)))
+            known[key].append((later, own))
+
+    showings = defaultdict(list)
+    for place, original in first.items():
+        showings[original].append(place)
+    return showings
+
+
+def _patterns(field: _Layout, points: Points) -> dict[bytes, Points]:
     """Each cell with its neighbours, under their places relative to the line to the nearest."""
     from scipy.spatial import KDTree
 
-    points = points[np.array([c.cell.kind is not Kind.DEBRIS for c in field.cells], bool)]
+    points = points[np.array(field.is_cell, bool)]
     if len(points) < _FEWEST_CELLS:
         return {}
     places = np.column_stack([points.real, points.imag])
@@ -81,7 +104,7 @@ def _patterns(field: Field, points: Points) -> dict[bytes, Points]:
 
 
 def _shared(
-    field: Field, points: Points, pattern: Points, others: Points, other_pattern: Points
+    field: _Layout, points: Points, pattern: Points, others: Points, other_pattern: Points
 ) -> Iterator[tuple[Any, Any]]:
     """Yield each cell's places in `points` and `others`, if the patterns are the same cells."""
     source, target = other_pattern, pattern

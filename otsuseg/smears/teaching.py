@@ -25,11 +25,12 @@ _FOLDS = 5
 _SUSPECT = -3  # Log odds under the threshold, above which cells set the features' scale.
 _APPEARANCE_WEIGHT = 2
 # How far, in log odds, the head is expected to move one cell, and all cells alike.
-_REACH, _SHIFT = 3, 0.5
-_SLIPS = 0.05  # The share of answers that are taken to be wrong.
+_REACH, _SHIFT = 4, 0.5
+_SLIPS = 0.1  # The share of answers that are taken to be wrong.
 # A miss costs as much as this many false flags, which a review removes sooner.
-_MISS_COST = 2
-_UNSEEN_HEALTHY = 100
+_MISS_COST = 1.6
+_UNSEEN_HEALTHY = 300
+_CHANCE = 0.5  # Standard deviations of a count of errors.
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def learn(samples: Sequence[Sequence[Field]]) -> tuple[Taught, Lesson]:
             change = linear(cells.features[held], _infection_head(cells.only(~held)))
             flags[held] = cells.odds[held] + change >= 0
         after = _tally(cells, flags)
-    if learned := _cost(after) < _cost(before):
+    if learned := enough and not _is_worse(before, after):
         weights = _infection_head(cells)
     errors = model.settings.errors
     if errors and errors.between_labs and learned:
@@ -185,7 +186,11 @@ def _tally(cells: _Cells, flags: Flags) -> Tally:
     )
 
 
-def _cost(tally: Tally) -> int:
-    """Where no person has answered, the judge is taken to have been right."""
-    misses = tally.infected - tally.found + tally.lost_flags
-    return _MISS_COST * misses + tally.false_flags + tally.new_flags
+def _is_worse(before: Tally, after: Tally) -> bool:
+    """By more than chance would give. A new flag that nobody has seen is taken to be false."""
+    misses = before.found - after.found
+    false = after.false_flags + after.new_flags - before.false_flags
+    return bool(
+        _MISS_COST * misses + false
+        > _CHANCE * np.sqrt(before.infected - before.found + before.false_flags)
+    )

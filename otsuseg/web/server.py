@@ -27,7 +27,7 @@ from otsuseg.web.app import create_app
 from otsuseg.web.limits import Limits
 from otsuseg.web.service import FIELD_THREADS, Service
 from otsuseg.web.teaching import model_in_use
-from otsuseg.workflows.count.counting import add_control
+from otsuseg.workflows.count.steps import add_control
 from otsuseg.workflows.explain import language_model
 
 

@@ -99,9 +99,7 @@ def test_a_run_on_the_old_masks_keeps_its_accuracy_on_real_cells(real_data):
 
 def test_a_count_is_recognised_and_counted_again():
     before = read_table(Path("count/samples.csv"), ["sample"])
-    with pytest.raises(UsageError, match="--overwrite"):
-        otsuseg.count("photos", out="count")
-    otsuseg.count("photos", out="count", overwrite=True)
+    otsuseg.count("photos", out="count")
     for old, new in zip(before, read_table(Path("count/samples.csv"), ["sample"]), strict=True):
         assert old.keys() <= new.keys()
         assert (old["red_cells"], old["infected_cells"]) == (
@@ -110,6 +108,33 @@ def test_a_count_is_recognised_and_counted_again():
         )
     old_keys = read_json(RELEASED / "count/A/summary.json").keys()
     assert old_keys <= read_json(Path("count/A/summary.json")).keys()
+
+
+@pytest.mark.parametrize("place", ["beside", "elsewhere", "lost"])
+def test_a_count_opens_whole_and_takes_corrections(place, tmp_path, caplog):
+    if place != "beside":
+        shutil.move("photos", tmp_path / "moved")
+    rows = read_table(Path("count/cells.csv"), ["image"])
+    row = next(row for row in rows if (row["sample"], row["label"]) == ("B", "infected"))
+    Path("answers.csv").write_text("image,x,y,label\n{image},{x},{y},uninfected\n".format(**row))
+    photos = tmp_path / "moved" if place == "elsewhere" else None
+    otsuseg.correct("count", "answers.csv", photos=photos)
+    assert ("3 photos are missing" in caplog.text) == (place == "lost")
+    row.update(label="uninfected", reviewed="yes")
+    for old, new in zip(rows, read_table(Path("count/cells.csv"), ["image"]), strict=True):
+        assert old.items() <= new.items()
+    old, new = (read_json(folder / "count/A/summary.json") for folder in (RELEASED, Path()))
+    for key in ("model", "finding", "red_cells", "parasitaemia_percent", "parasites_per_ul"):
+        assert new[key] == old[key]
+    (low, high), (old_low, old_high) = new["interval_percent"], old["interval_percent"]
+    assert low <= old_low < old_high <= high
+    assert read_json(Path("count/B/summary.json"))["infected_cells"] == 1
+    assert len(list(Path("count").glob("*/marked/*.jpg"))) == 3
+    kept = Path("count/earlier/A/report.html")
+    assert kept.read_bytes() == (RELEASED / "count/A/report.html").read_bytes()
+    assert not Path("count/edited").exists()
+    if place == "beside":
+        assert otsuseg.count("photos", out="count").samples[1].infected_cells == 1
 
 
 @pytest.mark.parametrize(("name", "settings"), read_json(RELEASED / "recipes.json").items())

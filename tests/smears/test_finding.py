@@ -138,8 +138,9 @@ def test_other_photos_are_refused(name):
     assert find_cells(getattr(data, name)()).refusal
 
 
-def test_a_picture_of_too_many_cells_is_refused():
-    assert "over the limit" in find_cells(np.tile(DRAWING.image, (3, 3, 1)), diameter=14).refusal
+def test_a_picture_of_too_many_cells_is_refused(monkeypatch):
+    monkeypatch.setattr(quality, "_MOST_DIAMETERS_SQUARED", 50)
+    assert "over the limit" in find_cells(DRAWING.image).refusal
 
 
 def test_a_real_phone_photo(real_data):

@@ -98,7 +98,9 @@ def test_corrections_change_the_count():
 
 def test_confirmed_cells_are_no_false_positives():
     assert not pool(confirm_flagged(field(2, 1000)), field(1, 1000)).reviewed
-    sample = pool(confirm_flagged(field(2, 2500)), relabel_cell(field(1, 2500), 1, "infected"))
+    labelled = relabel_cell(field(1, 2500), 1, "infected")
+    assert not pool(confirm_flagged(field(2, 2500)), labelled).reviewed
+    sample = pool(confirm_flagged(field(2, 2500)), confirm_flagged(labelled))
     assert (sample.reviewed, sample.parasites_per_ul, cautions(sample)) == (True, 3000, [])
 
 

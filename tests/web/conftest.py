@@ -12,11 +12,11 @@ from rule_run import write_rule_run
 from otsuseg.datasets.drawn import draw_field
 from otsuseg.explanations.explainer import Explainer
 from otsuseg.images import encode_png
-from otsuseg.web.access import Access
-from otsuseg.web.analyser import Analyser
+from otsuseg.samples.opening import opened
+from otsuseg.web.access import Access, folder_secret
 from otsuseg.web.app import create_app
 from otsuseg.web.limits import Limits
-from otsuseg.web.store import Store
+from otsuseg.web.service import Service
 
 
 @pytest.fixture(scope="session")
@@ -27,24 +27,30 @@ def rule_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def fields():
     """Small drawn fields, each with two infected cells, and their PNG files as `.png`."""
-    drawings = (draw_field(s, size=(640, 480), diameter=64, cells=24, infected=2) for s in range(3))
+    drawings = (draw_field(s, size=(640, 480), diameter=64, cells=24, infected=2) for s in range(4))
     return [SimpleNamespace(**vars(d), png=encode_png(d.image)) for d in drawings]
 
 
 @pytest.fixture
 def make_app(rule_run, tmp_path):
-    """The app without a socket. Its uploads go to tmp_path/uploads."""
+    """The app without a socket, on tmp_path/results. `app.owner()` has the printed link."""
 
-    def make(host="127.0.0.1", token=None, **limits):
-        limits, access = Limits(**limits), Access(host, token)
-        store = Store(tmp_path / "uploads", limits, keep_seconds=3600)
-        app = create_app(
-            Analyser(Explainer(rule_run), store, limits), access, storage_notice="Kept."
-        )
-        app.token, app.analyser = access.token, app.extensions["otsuseg"]
+    def make(host="127.0.0.1", token=None, keep_seconds=None, model=rule_run, **limits):
+        results = stack.enter_context(opened(tmp_path / "results", create=True))
+        access = Access(host, token, folder_secret(results.folder))
+        service = Service(results, Explainer(model), Limits(**limits), keep_seconds=keep_seconds)
+        app = create_app(service, access, storage_notice="Kept.")
+
+        def owner():
+            client = app.test_client()
+            client.get("/api/status", headers={"Authorization": f"Bearer {access.owner_token}"})
+            return client
+
+        app.token, app.service, app.owner = access.token, service, owner
         return app
 
-    return make
+    with ExitStack() as stack:
+        yield make
 
 
 @pytest.fixture
@@ -55,15 +61,15 @@ def client(make_app):
 @pytest.fixture(scope="module")
 def start_server(rule_run, tmp_path_factory):
     """Start `otsuseg serve` on a free loopback port; the result has process, url and folder."""
-    temporary = str(tmp_path_factory.mktemp("temporary"))
 
-    def start(*words):
+    def start(*words, home=None):
+        home = str(home or tmp_path_factory.mktemp("home"))
         command = [sys.executable, "-m", "otsuseg", "serve", "--port", "0", "--json"]
         process = stack.enter_context(
             subprocess.Popen(
                 [*command, "--model", str(rule_run), *map(str, words)],
                 stdout=subprocess.PIPE,
-                env=os.environ | {"TMPDIR": temporary},
+                env=os.environ | {"HOME": home, "XDG_DATA_HOME": home},
             )
         )
         stack.callback(process.kill)

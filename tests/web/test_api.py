@@ -1,12 +1,12 @@
 import csv
 import io
 import json
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from api_calls import add, cell_labelled, new_sample
 from saved_variants import lossless_variants, turned, unusable_files
 
 import otsuseg
@@ -14,21 +14,6 @@ from otsuseg.datasets.drawn import draw_cell
 from otsuseg.images import decode_image, encode_jpeg, encode_png, find_images
 
 CELL = draw_cell(1, infected=True).image
-
-
-def new_sample(client, *photos, **settings):
-    path = f"/api/samples/{client.post('/api/samples', json=settings).json['id']}"
-    for number, photo in enumerate(photos, 1):
-        assert add(client, path, photo.png, f"{number}.png").status_code == 201
-    return path
-
-
-def add(client, path, content, name):
-    return client.post(f"{path}/fields", data=content, query_string={"name": name})
-
-
-def cell_labelled(client, path, label):
-    return next(c for c in client.get(f"{path}/fields/1").json["cells"] if c["label"] == label)
 
 
 def test_a_cell_gets_what_explain_gives_and_is_not_kept(client, rule_run, tmp_path):
@@ -39,16 +24,16 @@ def test_a_cell_gets_what_explain_gives_and_is_not_kept(client, rule_run, tmp_pa
     assert {key: raw[key] for key in expected} == json.loads(json.dumps(expected))
     assert form == raw | {"name": "a.png"}
     assert len(set(raw["pictures"].values())) == 3
-    assert not (tmp_path / "uploads").exists()
+    assert not (tmp_path / "results/uploads").exists()
 
 
 def test_a_sample_gives_the_files_that_count_writes(client, fields, rule_run, tmp_path):
     (tmp_path / "P1").mkdir()
-    for number, field in enumerate(fields, 1):
+    for number, field in enumerate(fields[:3], 1):
         (tmp_path / "P1" / f"{number}.png").write_bytes(field.png)
     out, crops = tmp_path / "out", tmp_path / "crops"
     otsuseg.count(tmp_path / "P1", model=rule_run, out=out, crops=crops, red_cells_per_ul=4.5)
-    path = new_sample(client, *fields, name="P1", red_cells_per_ul=4.5)
+    path = new_sample(client, *fields[:3], name="P1", red_cells_per_ul=4.5)
     assert client.get(path).json["summary"]["infected_cells"] == 6
     assert client.get(f"{path}/summary.json").json == json.loads((out / "summary.json").read_text())
     for name in ("cells.csv", "report.html"):
@@ -108,10 +93,11 @@ def test_every_way_of_saving_gives_the_same_result(client, fields):
     for name, content in lossless_variants(CELL).items():
         found = client.post("/api/cells", data=content, query_string={"name": name}).json
         assert found == expected | {"name": name}
-    upright, sideways = new_sample(client, fields[0]), new_sample(client)
-    add(client, sideways, turned(fields[0].image, 8), "1.png")
+    other = client.application.test_client()
+    upright, sideways = new_sample(client, fields[0]), new_sample(other)
+    add(other, sideways, turned(fields[0].image, 8), "1.png")
     for part in ("fields/1", "fields/1/picture.jpg"):
-        assert client.get(f"{sideways}/{part}").data == client.get(f"{upright}/{part}").data
+        assert other.get(f"{sideways}/{part}").data == client.get(f"{upright}/{part}").data
 
 
 def test_wrong_input_gets_its_cause_and_no_count(client, fields, tmp_path):
@@ -125,7 +111,7 @@ def test_wrong_input_gets_its_cause_and_no_count(client, fields, tmp_path):
     assert client.get(path).json["summary"]["finding"] == "no_usable_field"
     assert client.get(f"{path}/fields/1/picture.jpg").status_code == 404
     assert "Photos left out (8)" in client.get(f"{path}/report.html").text
-    assert not list(tmp_path.rglob("original"))
+    assert not list(tmp_path.glob("results/uploads/[!.]*"))
 
 
 def test_no_file_of_the_format_suites_gives_a_server_error(client, real_data):
@@ -159,6 +145,12 @@ def test_a_malformed_request_is_refused_and_changes_nothing(client, fields):
         ("PATCH", path, "[" * 4000, 400),
         ("PATCH", path, " " * 5000, 413),
         ("PUT", f"{cells}/1", '{"label": ["purple"]}', 400),
+        ("PUT", f"{cells}/1", '{"label": "uninfected", "stage": "ring"}', 400),
+        ("PUT", f"{cells}/1", "{}", 400),
+        ("PATCH", path, '{"diameter": "7,5"}', 400),
+        ("POST", f"{path}/expected", '{"files": ["a"]}', 400),
+        ("POST", f"{path}/undo", "", 409),
+        ("PUT", f"{path}/fields/1", "", 409),
         ("PUT", f"{cells}/999", '{"label": "infected"}', 404),
         ("POST", cells, '{"x": NaN, "y": 1}', 400),
         ("POST", cells, '{"x": 1e9, "y": 1}', 400),
@@ -197,26 +189,7 @@ def test_uploads_side_by_side_are_not_mixed_up(make_app, fields):
         return np.abs(shown.astype(int) - field.image).mean()
 
     with ThreadPoolExecutor(6) as threads:
-        assert max(threads.map(visit, fields * 2)) < 3
-
-
-def test_deleting_and_expiry_remove_the_files(make_app, fields, tmp_path):
-    app = make_app()
-    client = app.test_client()
-    first, second = new_sample(client, *fields[:2]), new_sample(client, fields[0])
-
-    def originals():
-        return len(list(tmp_path.rglob("original")))
-
-    assert originals() == 3
-    assert client.delete(f"{first}/fields/1").json["summary"]["infected_cells"] == 2
-    assert originals() == 2
-    client.delete(first)
-    app.analyser.store.expire(time.time() + 3500)
-    assert originals() == 1
-    app.analyser.store.expire(time.time() + 3700)
-    assert client.get(second).status_code == 404
-    assert not list((tmp_path / "uploads").iterdir())
+        assert max(threads.map(visit, fields[:3] * 2)) < 3
 
 
 @pytest.mark.parametrize(
@@ -241,11 +214,11 @@ def test_the_number_of_samples_is_limited(make_app, limit):
 
 
 def test_a_full_line_answers_at_once_and_single_cells_go_on(make_app, fields, monkeypatch):
-    monkeypatch.setattr("otsuseg.web.analyser.FIELD_THREADS", 1)
+    monkeypatch.setattr("otsuseg.web.service.FIELD_THREADS", 1)
     app = make_app(waiting=0)
     client = app.test_client()
     path = new_sample(client)
-    busy, cell = app.analyser.fields.run(
+    busy, cell = app.service.fields.run(
         lambda: (
             add(client, path, fields[0].png, "a.png"),
             client.post("/api/cells", data=encode_png(CELL)),

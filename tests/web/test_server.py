@@ -2,27 +2,62 @@ import http.client
 import json
 import os
 import socket
+import threading
+from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 
+from otsuseg.files import read_table
 
-def test_uploads_go_with_the_server_even_one_that_was_killed(start_server):
-    killed = start_server()
-    assert urlsplit(killed.url).hostname == "127.0.0.1"
-    killed.process.kill()
-    killed.process.wait()
-    assert Path(killed.folder).exists()
-    running = start_server()
-    assert not Path(killed.folder).exists()
-    start_server()
-    assert Path(running.folder).exists()
-    if os.name == "posix":
-        assert Path(running.folder).stat().st_mode & 0o077 == 0
-        running.process.terminate()
-        assert running.process.wait(10) == 0
-        assert not Path(running.folder).exists()
+
+class Visitor:
+    def __init__(self, token=None):
+        self.headers = {"Authorization": f"Bearer {token}"} if token else {}
+
+    def __call__(self, server, method, path, body=None):
+        connection = http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=60)
+        connection.request(method, f"/api/{path}", body, self.headers)
+        response = connection.getresponse()
+        self.headers["Cookie"] = response.getheader("Set-Cookie").partition(";")[0]
+        return json.load(response)
+
+
+def test_every_acknowledged_correction_outlasts_a_kill(start_server, fields, tmp_path):
+    server, visitor = start_server(home=tmp_path), Visitor()
+    folder, link = Path(server.folder), urlsplit(server.url)
+    assert (link.hostname, folder.is_relative_to(tmp_path)) == ("127.0.0.1", True)
+    assert os.name != "posix" or folder.stat().st_mode & 0o077 == 0
+    field = f"samples/{visitor(server, 'POST', 'samples')['id']}/fields"
+    visitor(server, "POST", field, fields[0].png)
+    acknowledged = {}
+    for label, seconds in (("gametocyte", 0.1), ("white_cell", 0.5)):
+        threading.Timer(seconds, server.process.kill).start()
+        with suppress(OSError, http.client.HTTPException):
+            for number in cycle(range(1, 20)):
+                acknowledged.pop(number, None)
+                visitor(server, "PUT", f"{field}/1/cells/{number}", json.dumps({"label": label}))
+                acknowledged[number] = label
+        server = start_server(home=tmp_path)
+        cells = visitor(server, "GET", f"{field}/1")["cells"]
+        assert acknowledged.items() <= {c["number"]: c["label"] for c in cells}.items()
+    assert acknowledged
+    assert urlsplit(server.url).fragment == link.fragment
+    assert len(Visitor(link.fragment.partition("=")[2])(server, "GET", "samples")["samples"]) == 1
+    assert Visitor()(server, "GET", "samples")["samples"] == []
+    server.process.terminate()
+    assert os.name != "posix" or server.process.wait(30) == 0
+    rows = read_table(folder / "cells.csv", ["label"])
+    assert acknowledged.items() <= {int(row["cell"]): row["label"] for row in rows}.items()
+
+
+def test_a_folder_of_other_things_is_not_served(cli, tmp_path):
+    (tmp_path / "photo.jpg").touch()
+    result = cli("serve", tmp_path, "--port", 0)
+    assert (result.exit_code, "not a results folder" in result.stderr) == (2, True)
+    assert len(list(tmp_path.iterdir())) == 1
 
 
 @pytest.mark.parametrize("expect", [{}, {"Expect": "100-continue"}])

@@ -15,7 +15,7 @@ from otsuseg.images import encode_jpeg, read_image, write_png
 
 @pytest.fixture(autouse=True)
 def stain_rule(monkeypatch, tmp_path):
-    monkeypatch.setattr("otsuseg.workflows.count.load_classifier", lambda model: StainRule())
+    monkeypatch.setattr("otsuseg.workflows.count.steps.load_classifier", lambda model: StainRule())
     monkeypatch.chdir(tmp_path)
 
 
@@ -32,7 +32,7 @@ def photo(tmp_path):
 
 
 def files(folder):
-    paths = (path for path in folder.rglob("*") if path.is_file())
+    paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".sqlite")
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
@@ -163,7 +163,7 @@ def test_an_unwritable_output_is_a_message(cli, photo):
     assert "cannot write" in result.stderr
 
 
-@pytest.mark.parametrize("renames", range(0, 20, 2))
+@pytest.mark.parametrize("renames", range(0, 30, 3))
 def test_an_interrupted_run_leaves_the_earlier_result_whole(photo, tmp_path, monkeypatch, renames):
     photo("p/a.png", 1)
     photo("q/b.png", 2)

@@ -94,19 +94,26 @@ def test_a_second_command_is_refused_while_the_first_runs(cli, command):
 
 def test_a_file_that_a_spreadsheet_holds_costs_neither_result(monkeypatch):
     otsuseg.count("A/fields", out="out")
-    before, replace = tree(), os.replace
+    otsuseg.evaluate("A/cells", out="scores")
+    before, replace = tree() | tree("scores"), os.replace
+    del before[Path("out/results.sqlite")]
 
     def as_on_windows(source, target):
-        if Path("out/cells.csv") in (Path(source), Path(target)):
+        if {Path("out/cells.csv"), Path("scores/predictions.csv")} & {Path(source), Path(target)}:
             raise PermissionError(13, "Permission denied")
         replace(source, target)
 
-    monkeypatch.setattr(os, "replace", as_on_windows)
     shutil.copy("B/fields/1.png", "A/fields/2.png")
-    with pytest.raises(OtsusegError, match="Nothing was replaced"):
-        otsuseg.count("A/fields", out="out")
-    assert before.items() <= tree().items()
-    assert len(read_table(Path("out/new-result/cells.csv"), ["image"])) == 40
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "replace", as_on_windows)
+        with pytest.raises(OtsusegError, match="close it"):
+            otsuseg.count("A/fields", out="out")
+        with pytest.raises(OtsusegError, match="Nothing was replaced"):
+            otsuseg.evaluate("A/cells", out="scores")
+    assert before.items() <= (tree() | tree("scores")).items()
+    assert Path("scores/new-result/predictions.csv").exists()
+    otsuseg.count("A/fields", out="out")
+    assert len(read_table(Path("out/cells.csv"), ["image"])) == 40
 
 
 def test_segment_keeps_results_whose_pictures_were_archived_or_replaced():

@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import pytest
@@ -13,7 +14,7 @@ import otsuseg
 from otsuseg.datasets.drawn import draw_cell, draw_field
 from otsuseg.errors import OtsusegError
 from otsuseg.files import read_json, write_json
-from otsuseg.images import write_png
+from otsuseg.images import read_image, write_png
 from otsuseg.inference import BUILT_IN, load_classifier
 
 CELL = draw_cell(0, infected=True).image
@@ -109,3 +110,12 @@ def test_the_built_in_model_is_small_and_has_not_seen_c92():
     assert info.classes == ("Parasitized", "Uninfected")
     assert "C92" not in info.patients
     assert len(info.patients) > 100
+
+
+def test_arrays_and_notebooks():
+    files = sorted(Path("examples/cells").rglob("*.png"))
+    verdicts = otsuseg.predict([read_image(file) for file in files])
+    assert len(repr(verdicts).splitlines()) == verdicts._repr_html_().count("<tr>") + 1 == 12
+    table = verdicts.to_dataframe()
+    assert list(table.label) == [file.parent.name for file in files]
+    assert [v.probabilities for v in verdicts] == [v.probabilities for v in otsuseg.predict(files)]

@@ -226,7 +226,7 @@ def test_every_parasite_class_is_infected_in_a_count(drawn_cells, tmp_path):
     info = classifier.info
     for name in info.classes:
         cells = [read_image(path) for path in (tmp_path / "data" / name).iterdir()]
-        assert (classifier.positive_probability(cells).mean() > 0.5) == (name != "rbc")
+        assert (classifier.judged(cells)[0].mean() > 0.5) == (name != "rbc")
     assert [info.classes[n] for n in info.parasite_classes] == ["Gametocyte", "early", "late"]
     write_png(tmp_path / "field.png", draw_field(0).image)
     result = otsuseg.count(tmp_path / "field.png", model=tmp_path / "run", crops=tmp_path / "crops")

@@ -1,7 +1,7 @@
 // The keyboard on a sample's page. Keys act on the cell that is shown, wherever the focus is.
 
 import { labelSelected, undo } from "./changes.js";
-import { $ } from "./dom.js";
+import { $, narrow } from "./dom.js";
 import { columns } from "./gallery.js";
 import { moveInGallery, state, update } from "./state.js";
 import { CHOICES } from "./words.js";
@@ -36,4 +36,6 @@ addEventListener("keydown", (event) => {
   if (!act) return;
   event.preventDefault();
   act();
+  // The cell that the next key will label must be in sight.
+  if (state.place && !narrow.matches) $("workspace").scrollIntoView({ block: "nearest" });
 });

@@ -5,7 +5,6 @@ In a file that otsuseg wrote, most labels are the model's. Only what was changed
 
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from otsuseg.errors import OtsusegError, UsageError
@@ -17,7 +16,6 @@ from otsuseg.files.text import name_key
 from otsuseg.images import find_images, read_image
 from otsuseg.labels import read_labelme
 from otsuseg.labels.marked_cells import CELL_SPELLINGS, NO_LABEL
-from otsuseg.labels.shapes import Shape
 from otsuseg.progress import log
 from otsuseg.samples import Photo
 from otsuseg.smears import PARASITE_LABELS, CountedCell, Label
@@ -86,10 +84,13 @@ def _from_labelme(found: Answers, path: Path, index: PhotoIndex, every: bool) ->
         raise OtsusegError(f"{path} holds the parasite masks of `segment`, not labels of cells")
     try:
         image = str(origin.get("image") or annotation.image_path or path.stem)
-        listed = [(float(x), float(y), str(label)) for x, y, label in origin.get("cells", ())]
+        listed = [
+            (str(label), complex(x, y), complex(u, v))
+            for label, x, y, u, v in origin.get("cells", ())
+        ]
     except (TypeError, ValueError) as error:
         raise OtsusegError(f"{path}: its list of the cells as written is damaged") from error
-    at = listed[0][:2] if listed else None
+    at = (listed[0][1].real, listed[0][1].imag) if listed else None
     photo = index.find(str(path), image, str(origin.get("sample", "")), at=at)
     if (annotation.width or photo.width, annotation.height or photo.height) != (
         photo.width,
@@ -99,34 +100,24 @@ def _from_labelme(found: Answers, path: Path, index: PhotoIndex, every: bool) ->
             f"{path} was drawn on {annotation.width}x{annotation.height} pixels, but "
             f"{photo.name} has {photo.width}x{photo.height}"
         )
-    unseen: dict[int | None, tuple[float, float, str]] = dict(enumerate(listed))
-    places = np.array([complex(x, y) for x, y, _ in listed])
+    unseen, middles = dict(enumerate(listed)), np.array([middle for _, _, middle in listed])
     for number, shape in enumerate(shapes, 1):
-        x, y = _middle(shape)
-        gaps = np.abs(places - complex(x, y))
-        same = int(gaps.argmin()) if listed and gaps.min() < photo.diameter / 3 else None
-        unseen.pop(same, None)
-        unchanged = same is not None and listed[same][2] == shape.label
-        if (unchanged and not every) or name_key(shape.label) in NO_LABEL:
+        written, place, gaps = None, shape.middle, np.abs(middles - shape.middle)
+        if listed and gaps.min() < photo.diameter / 3:
+            written, place, _ = listed[gaps.argmin()]
+            unseen.pop(int(gaps.argmin()), None)
+        if (written == shape.label and not every) or name_key(shape.label) in NO_LABEL:
             found.passed_over += 1
         else:
-            x, y = (x, y) if same is None else listed[same][:2]
-            found.answers.append(Answer(f"{path} (shape {number})", photo, x, y, shape.label))
+            source = f"{path} (shape {number})"
+            found.answers.append(Answer(source, photo, place.real, place.imag, shape.label))
     if 2 * len(unseen) > len(listed):
         log.warning("%s has lost most of its shapes; their cells stay as they are.", path)
     else:
-        source = f"{path} (a deleted shape)"
-        found.answers += [Answer(source, photo, x, y, Label.DEBRIS) for x, y, _ in unseen.values()]
+        for _, place, _ in unseen.values():
+            source = f"{path} (a deleted shape)"
+            found.answers.append(Answer(source, photo, place.real, place.imag, Label.DEBRIS))
     found.confirmed |= {photo.id} if annotation.checked else set()
-
-
-def _middle(shape: Shape) -> tuple[float, float]:
-    points = np.array(shape.points[:1] if shape.kind == "circle" else shape.points)
-    moments = cv2.moments(points.astype(np.float32)) if len(points) > 2 else {"m00": 0}
-    if area := moments["m00"]:
-        return moments["m10"] / area, moments["m01"] / area
-    x, y = points.mean(axis=0).tolist()
-    return x, y
 
 
 def _from_crops(found: Answers, folder: Path, index: PhotoIndex, every: bool) -> None:

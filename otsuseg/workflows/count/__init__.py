@@ -5,8 +5,8 @@ from typing import Any
 
 from otsuseg.files.output import PathLike
 from otsuseg.samples.counted import counted
-from otsuseg.workflows.count.counting import counting
 from otsuseg.workflows.count.result import CountResult
+from otsuseg.workflows.count.steps import counting
 
 
 def count(
