@@ -27,7 +27,8 @@ def exchange(folder: Path, work: Path, old: Iterable[str]) -> None:
     present = sorted((n for n in {*old, *new} if (folder / n).is_file()), key=_order, reverse=True)
     write_json(work / _JOURNAL, new)
     try:
-        move(present, folder, work / _OLD)
+        # Asked again one by one, since two spellings are one file where case is ignored.
+        move((name for name in present if (folder / name).is_file()), folder, work / _OLD)
         move(new, work / STAGED, folder)
     except OtsusegError:  # On Windows, a spreadsheet holds its file.
         roll_back(folder, work)

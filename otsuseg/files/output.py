@@ -23,7 +23,7 @@ from otsuseg.files.ownership import (
     write_ownership,
 )
 from otsuseg.files.stored import fingerprint
-from otsuseg.files.text import read_json
+from otsuseg.files.text import name_key, read_json
 from otsuseg.progress import log
 
 PathLike = str | os.PathLike[str]
@@ -105,8 +105,9 @@ class Output:
         }
         stays = {name: value for name, value in earlier.files.items() if name in kept}
         old = earlier.files.keys() - stays
+        written = {name_key(name): earlier.files[name] for name in old}
         for name in () if self.overwrite else sorted({*old, *new}):
-            ours = (earlier.files.get(name), new.get(name))
+            ours = (earlier.files.get(name, written.get(name_key(name))), new.get(name))
             if (file := self.path / name).is_file() and checksum(file) not in ours:
                 copy = next(
                     p / name for p in FirstFree(self.path / EDITED) if not (p / name).exists()

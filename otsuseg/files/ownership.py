@@ -41,7 +41,11 @@ def read_ownership(folder: Path, record: str = RECORD) -> Ownership:
             return Ownership()
         parents = {name: os.path.dirname(name) for name in found.files}
         inside = {parent for parent in set(parents.values()) if is_inside(folder, parent)}
-        files = {name: value for name, value in found.files.items() if parents[name] in inside}
+        files = {
+            name: value
+            for name, value in found.files.items()
+            if parents[name] in inside and not os.path.islink(f"{folder}/{name}")
+        }
     except (TypeError, AttributeError) as error:
         raise OtsusegError(f"{folder} has a damaged record; choose another folder") from error
     return Ownership(found.command, found.inputs, files)

@@ -36,8 +36,8 @@ class Verdict:
     digest: str = ""
 
     def row(self, digits: int) -> list[object]:
-        chances = [round(p, digits) for p in self.probabilities] or [None] * len(self.classes)
-        return [self.file, self.label, *chances, self.status]
+        chances: list[float | None] = [round(p, digits) for p in self.probabilities]
+        return [self.file, self.label, *(chances or [None] * len(self.classes)), self.status]
 
 
 class Ensemble:
@@ -69,11 +69,12 @@ class Ensemble:
         return _loaded_once, self._key  # A worker reads the models itself, and keeps them.
 
     def verdicts(
-        self, sources: Iterable[Source], *, labelled: bool, jobs: int | None = None
+        self, sources: Iterable[Path | Source], *, labelled: bool, jobs: int | None = None
     ) -> Iterator[Verdict]:
         """``labelled`` pictures are known to suit the model, so they get a digest, not a screen."""
         work = partial(self._judge, labelled)
-        return map_chunks(work, sources, jobs=jobs, chunk_size=96, local_chunks=6)
+        plain = (str(source) if isinstance(source, Path) else source for source in sources)
+        return map_chunks(work, plain, jobs=jobs, chunk_size=96, local_chunks=6)
 
     def _judge(self, labelled: bool, sources: list[Source]) -> list[Verdict]:
         files = [source if isinstance(source, str) else source[0] for source in sources]

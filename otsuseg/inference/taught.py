@@ -30,6 +30,8 @@ class Taught:
     """The `weights_version` of the finder and judge whose features these are."""
     weights: tuple[float, ...]
     """Of what is added to the judge's log odds."""
+    most_change: float
+    """Of those odds, either way."""
     stage_weights: dict[str, list[float]]
     errors: ErrorCounts | None
 
@@ -42,7 +44,7 @@ class Taught:
         return tuple(map(Stage, self.stage_weights))
 
     def probabilities(self, features: NDArray[Any], built_in: NDArray[Any]) -> Numbers:
-        change = linear(features, np.array(self.weights))
+        change = linear(features, np.array(self.weights)).clip(-self.most_change, self.most_change)
         return np.where(change, (1 + np.tanh((log_odds(built_in) + change) / 2)) / 2, built_in)
 
     def stage_of(self, features: NDArray[Any]) -> list[Stage | None]:
@@ -71,7 +73,7 @@ def read_taught(folder: Path) -> Taught:
         errors = record["errors"] and errors_from_record(record["errors"])
         taught = from_record(Taught, record | {"errors": errors})
         weights = np.array([taught.weights, *map(taught.stage_weights.get, taught.stages)], float)
-        if not np.isfinite(weights).all():
+        if not (np.isfinite(weights).all() and taught.most_change >= 0):
             raise ValueError("a weight is not a number")
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise OtsusegError(f"{folder / FILE} is damaged: {error}") from error

@@ -85,7 +85,7 @@ def as_imagej(field: OutlinedField) -> bytes:
 
 
 def as_labelme(field: OutlinedField) -> bytes:
-    """It also lists each label with its cell's centre and its shape's, so that edits can be told."""
+    """It also lists each label with its cell's centre and its shape's, to tell edits by."""
     shapes, written = [], []
     for outline in field.outlines:
         corners = field.from_corner(outline)

@@ -9,10 +9,12 @@ _SLACK = 0.02  # Of the time that a sample is kept; spares most requests a write
 
 def keep_alive(results: Results, owner: str) -> None:
     kept = "json_extract(record, '$.keep_seconds')"
-    due = f"owner = ?1 AND expires >= ?2 AND expires < ?2 + {1 - _SLACK} * {kept}"
+    due = f"owner = ?1 AND expires >= ?2 AND expires < ?2 + {kept}"
     if results.database.run(f"SELECT 1 FROM samples WHERE {due} LIMIT 1", owner, time.time()):
         results.database.run(
-            f"UPDATE samples SET expires = ?2 + {kept} WHERE {due}", owner, time.time()
+            f"UPDATE samples SET expires = ?2 + {1 + _SLACK} * {kept} WHERE {due}",
+            owner,
+            time.time(),
         )
 
 

@@ -4,17 +4,19 @@ import hashlib
 import os
 import re
 import secrets
-from collections.abc import Collection
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from otsuseg.errors import ImageError
 from otsuseg.files import atomic_file, write_bytes
+from otsuseg.files.ownership import is_inside
 from otsuseg.images import OUTPUT_MARKER, Image, decode_image, read_file
 from otsuseg.samples.records import Photo
 
 UPLOADS = "uploads"
-_UPLOAD_NAME = r"\.?[0-9a-f]{24}(\.\w+)*"
+EARLIER = "earlier"
+"""Keeps the tables and reports of an earlier release as they were."""
 
 
 class MissingPhotoError(ImageError):
@@ -64,8 +66,13 @@ def keep_upload(content: bytes, name: str, folder: Path) -> str:
     return path
 
 
-def remove_other_uploads(folder: Path | None, kept: Collection[str]) -> None:
-    if folder and (folder / UPLOADS / OUTPUT_MARKER).exists():
-        for file in (folder / UPLOADS).iterdir():
-            if re.fullmatch(_UPLOAD_NAME, file.name) and f"{UPLOADS}/{file.name}" not in kept:
-                file.unlink()
+def remove_own_files(folder: Path, names: Iterable[str]) -> None:
+    for name in names:
+        if (
+            is_inside(folder, name)
+            and name.startswith((f"{UPLOADS}/", f"{EARLIER}/"))
+            and ".." not in name.split("/")
+        ):
+            (folder / name).unlink(missing_ok=True)
+            with suppress(OSError):  # It stays if it holds anything.
+                (folder / name).parent.rmdir()

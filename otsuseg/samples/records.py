@@ -41,6 +41,8 @@ class Sample:
     exports: tuple[str, ...] = ()
     keep_seconds: float | None = None
     """It is deleted this long after its owner's last request."""
+    kept_files: tuple[str, ...] = ()
+    """Its tables and reports from an earlier release."""
     photos_added: int = 0
     revision: int = 0
     """Rises by one with each change."""

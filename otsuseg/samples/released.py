@@ -1,7 +1,7 @@
 """Take the results of release 0.1.0, which are tables and reports alone, into a store."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -11,8 +11,9 @@ from otsuseg.errors import OtsusegError
 from otsuseg.files import read_json, read_table, write_bytes
 from otsuseg.files.names import file_stems
 from otsuseg.files.ownership import RECORD, Ownership, checksum, read_ownership, write_ownership
-from otsuseg.files.tables import parse_number
+from otsuseg.files.tables import csv_content, parse_number
 from otsuseg.runs.info import errors_from_record
+from otsuseg.samples.photo_files import EARLIER
 from otsuseg.samples.records import Judge, Photo, Sample
 from otsuseg.samples.results import Results
 from otsuseg.samples.written import Written, save_written
@@ -20,8 +21,8 @@ from otsuseg.smears import CountedCell, Field, Kind, Label
 from otsuseg.smears.cells import round_cell
 from otsuseg.smears.corrections import label_and_stage
 
-EARLIER = "earlier"
-"""Keeps their tables and reports as they were."""
+Rows = list[dict[str, str]]
+_TABLES, _PAGES = ("cells.csv", "samples.csv"), ("summary.json", "report.html")
 
 
 def summaries_in(folder: Path) -> list[Path]:
@@ -33,42 +34,47 @@ def summaries_in(folder: Path) -> list[Path]:
 
 def take_in(results: Results, folder: Path) -> None:
     """The figures stay as they were. Cells get round outlines, and photos are not yet linked."""
-    paths, rows = summaries_in(folder), defaultdict(list)
-    for row in read_table(folder / "cells.csv", ["sample", "image", "x", "y", "radius", "label"]):
-        rows[row["sample"], row["image"]].append(row)
-    pages = [path.with_name(name) for path in paths for name in ("summary.json", "report.html")]
-    texts = [
-        path for path in (*pages, folder / "cells.csv", folder / "samples.csv") if path.exists()
-    ]
-    for path in texts:
-        copy = folder / EARLIER / path.relative_to(folder)
-        if not copy.exists():
-            write_bytes(copy, path.read_bytes())
-    chances = [
-        row.get("probability") for own in rows.values() for row in own if row["label"] == "infected"
-    ]
+    paths, tables = summaries_in(folder), {}
+    for name in _TABLES:
+        if (folder / name).exists():
+            tables[name] = read_table(folder / name, ["sample"])
     with results.changing():
         try:
+            chances = [r["probability"] for r in tables["cells.csv"] if r["label"] == "infected"]
             threshold = min((parse_number(chance) for chance in chances if chance), default=0.9)
-            marked = [_take_sample(results, path, rows, threshold) for path in paths]
+            by_sample: dict[str, dict[str, Rows]] = defaultdict(lambda: defaultdict(list))
+            for name, rows in tables.items():
+                for row in rows:
+                    by_sample[row["sample"]][name].append(row)
+            taken = [_take_sample(results, path, by_sample, threshold) for path in paths]
         except (LookupError, TypeError, ValueError) as error:
             raise OtsusegError(f"{folder} holds a damaged count: {error!r}") from error
-        names = (path.relative_to(folder).as_posix() for path in chain(texts, *marked))
-        files = {
-            n: checksum(folder / n)
-            for n in (*names, *read_ownership(folder).files)
-            if (folder / n).is_file()
-        }
+        names = {*tables, *chain(*taken), *read_ownership(folder).files}
+        files = {name: checksum(folder / name) for name in names if (folder / name).is_file()}
         write_ownership(folder / RECORD, Ownership("count", (), dict(files)))
 
 
+def _keep(folder: Path, own: Path, tables: dict[str, Rows]) -> Iterator[str]:
+    """Copy a sample's pages and its rows of the tables, which a person may have added to."""
+    pages = {
+        name: (folder / own / name).read_bytes()
+        for name in _PAGES
+        if (folder / own / name).exists()
+    }
+    parts = {
+        name: csv_content([list(rows[0]), *(list(r.values()) for r in rows)])
+        for name, rows in tables.items()
+        if rows
+    }
+    for name, content in (pages | parts).items():
+        write_bytes(folder / EARLIER / own / name, content)
+        yield (EARLIER / own / name).as_posix()
+
+
 def _take_sample(
-    results: Results,
-    path: Path,
-    rows: dict[tuple[str, str], list[dict[str, str]]],
-    threshold: float,
-) -> list[Path]:
-    """Return its marked pictures."""
+    results: Results, path: Path, tables: dict[str, dict[str, Rows]], threshold: float
+) -> list[str]:
+    """Return the names of its files."""
     assert results.folder
     summary: dict[str, Any] = read_json(path)
     name, version = summary["sample"], f"{summary['model']} of otsuseg {summary['otsuseg_version']}"
@@ -77,10 +83,12 @@ def _take_sample(
     results.save_judge(version, Judge(summary["model"], threshold, errors, controlled=controlled))
     blood = None if summary["red_cells_per_ul_assumed"] else summary["red_cells_per_ul"]
     sample = Sample(name, created=path.stat().st_mtime, counted_as=name, model=summary["model"])
-    results.save_sample(replace(sample, red_cells_per_ul=blood))
+    place = path.parent.relative_to(results.folder)
+    kept = tuple(_keep(results.folder, place, tables[name]))
+    results.save_sample(replace(sample, red_cells_per_ul=blood, kept_files=kept))
     files, stems = {}, file_stems([listed["image"] for listed in summary["fields"]])
     for listed, stem in zip(summary["fields"], stems, strict=True):
-        cells = _cells(rows[name, listed["image"]])
+        cells = _cells([r for r in tables[name]["cells.csv"] if r["image"] == listed["image"]])
         diameter = listed["cell_diameter"]
         size = (
             round(max([0, *(getattr(c.cell, axis) for c in cells)]) + diameter) for axis in "xy"
@@ -96,7 +104,10 @@ def _take_sample(
         sample.id, [Photo(p["image"], refusal=p["reason"]) for p in summary["left_out"]]
     )
     save_written(results, sample.id, Written(files=files), summary={}, review=[], cells=b"")
-    return [results.folder / own for own, _, _ in files.values()]
+    return [
+        *((place / page).as_posix() for page in _PAGES),
+        *(entry[0] for entry in files.values()),
+    ]
 
 
 def _cells(rows: Sequence[dict[str, str]]) -> tuple[CountedCell, ...]:

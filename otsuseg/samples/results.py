@@ -15,7 +15,7 @@ from otsuseg.files.stored import from_record
 from otsuseg.runs.info import errors_from_record
 from otsuseg.samples.database import Database
 from otsuseg.samples.packing import pack_cells, unpack_cells
-from otsuseg.samples.photo_files import remove_other_uploads
+from otsuseg.samples.photo_files import remove_own_files
 from otsuseg.samples.records import OWNER, Judge, Photo, Sample, as_json, from_json
 from otsuseg.smears import Cell, Field, Stage
 from otsuseg.smears.corrections import Correction, corrected
@@ -75,22 +75,27 @@ class Results:
         )
 
     def delete(self, *, samples: Sequence[str] = (), photos: Sequence[Photo] = ()) -> None:
-        """With their cells, pictures and corrections. No file is touched."""
+        """With their cells, pictures and corrections. Their own files go at the next `sweep`."""
         with self.changing():
-            for photo in [*photos, *(photo for each in samples for photo in self.photos(each))]:
+            photos = [*photos, *(photo for each in samples for photo in self.photos(each))]
+            doomed = [photo.paths[0] for photo in photos if photo.uploaded]
+            for photo in photos:
                 self._touch(photo)
                 self._run("DELETE FROM photos WHERE id = ?", photo.id)
             for sample_id in samples:
+                doomed += self.sample(sample_id).kept_files
                 self._touch_controlled(sample_id)
                 self._run("DELETE FROM samples WHERE id = ?", sample_id)
+            if doomed:
+                self.save_note("doomed", [*(self.note("doomed") or ()), *doomed])
         self._field.cache_clear()
 
     def sweep(self) -> None:
-        """Delete the uploads that no photo has any more, also those that a crash left."""
-        with self.changing():
-            query = "SELECT json_extract(record, '$.paths[0]') FROM photos WHERE record LIKE ?"
-            kept = {path for (path,) in self._run(query, '%"uploaded": true%')}
-            remove_other_uploads(self.folder, kept)
+        """Apart from `delete`, so that no file goes before its rows have, even in a crash."""
+        if self.folder and self.note("doomed"):
+            with self.changing():
+                remove_own_files(self.folder, self.note("doomed") or ())
+                self.save_note("doomed", None)
 
     def photos(self, sample_id: str) -> list[Photo]:
         rows = self._run("SELECT id, record FROM photos WHERE sample = ?", sample_id)

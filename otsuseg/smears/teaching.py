@@ -30,7 +30,9 @@ _SLIPS = 0.1  # The share of answers that are taken to be wrong.
 # A miss costs as much as this many false flags, which a review removes sooner.
 _MISS_COST = 1.6
 _UNSEEN_HEALTHY = 300
-_CHANCE = 0.5  # Standard deviations of a count of errors.
+_CHANCE, _CLEAR_GAIN = 0.5, 1
+# In log odds. A verdict that the judge is sure of is overturned only if that clearly pays.
+_CAUTIOUS, _BOLD = 1.5, 20.0
 
 
 @dataclass(frozen=True)
@@ -52,17 +54,20 @@ class _Cells:
 def learn(samples: Sequence[Sequence[Field]]) -> tuple[Taught, Lesson]:
     """From each sample's fields, whose cells have features. Without a gain it changes nothing."""
     model, (cells, by_sample) = built_in_field_model(), _gathered(samples)
-    weights = np.zeros(cells.features.shape[1] + 1)
+    weights, most_change = np.zeros(cells.features.shape[1] + 1), _CAUTIOUS
     before = after = _tally(cells, cells.odds >= 0)
     enough = min(before.infected, before.uninfected) >= FEWEST_OF_EACH
     if enough := enough and len(set(cells.folds[cells.answered])) > 1:
-        flags = np.zeros(len(cells.odds), bool)
+        change = np.zeros(len(cells.odds))
         for fold in set(cells.folds):
             held = cells.folds == fold
-            change = linear(cells.features[held], _infection_head(cells.only(~held)))
-            flags[held] = cells.odds[held] + change >= 0
-        after = _tally(cells, flags)
-    if learned := enough and not _is_worse(before, after):
+            change[held] = linear(cells.features[held], _infection_head(cells.only(~held)))
+        after, bold = (
+            _tally(cells, cells.odds + change.clip(-n, n) >= 0) for n in (_CAUTIOUS, _BOLD)
+        )
+        if _loss(bold, after) > _CLEAR_GAIN:
+            after, most_change = bold, _BOLD
+    if learned := enough and _loss(before, after) <= _CHANCE:
         weights = _infection_head(cells)
     errors = model.settings.errors
     if errors and errors.between_labs and learned:
@@ -74,7 +79,9 @@ def learn(samples: Sequence[Sequence[Field]]) -> tuple[Taught, Lesson]:
             errors, between_labs=replace(errors.between_labs, most_false_positives=most)
         )
     stage_weights, stages = _stages(cells)
-    taught = Taught(model.weights_version, tuple(weights.tolist()), stage_weights, errors)
+    taught = Taught(
+        model.weights_version, tuple(weights.tolist()), most_change, stage_weights, errors
+    )
     return taught, Lesson(enough, learned, by_sample, before, after, stages)
 
 
@@ -186,11 +193,9 @@ def _tally(cells: _Cells, flags: Flags) -> Tally:
     )
 
 
-def _is_worse(before: Tally, after: Tally) -> bool:
-    """By more than chance would give. A new flag that nobody has seen is taken to be false."""
-    misses = before.found - after.found
-    false = after.false_flags + after.new_flags - before.false_flags
-    return bool(
-        _MISS_COST * misses + false
-        > _CHANCE * np.sqrt(before.infected - before.found + before.false_flags)
+def _loss(before: Tally, after: Tally) -> float:
+    """How much worse, in standard deviations of a count. An unseen new flag is taken as false."""
+    first, second = (
+        _MISS_COST * (t.infected - t.found) + t.false_flags + t.new_flags for t in (before, after)
     )
+    return float((second - first) / np.sqrt(1 + min(first, second)))

@@ -7,7 +7,8 @@ from werkzeug.exceptions import Conflict, Forbidden
 
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.explanations.explainer import Explainer
-from otsuseg.inference.taught import FILE
+from otsuseg.inference.taught import FILE, read_taught
+from otsuseg.progress import log
 from otsuseg.samples import Results
 from otsuseg.samples.records import OWNER
 from otsuseg.web import inputs
@@ -23,7 +24,12 @@ teaching = Blueprint("teaching", __name__, url_prefix="/api")
 
 def model_in_use(results: Results) -> Path | None:
     """The taught model that was last chosen on the page."""
-    return _taught(results, results.note("model in use"))
+    folder = _taught(results, results.note("model in use"))
+    try:
+        return folder if folder and read_taught(folder) else None
+    except OtsusegError as error:
+        log.warning("The built-in model is used: %s.", error)
+        return None
 
 
 @teaching.before_request

@@ -136,7 +136,7 @@ def _unseen(
 def _answers(
     ensemble: Ensemble, dataset: Dataset, jobs: int | None
 ) -> tuple[dict[LabelledImage, tuple[float, ...]], dict[str, str]]:
-    files = (str(dataset.root / image.name) for image in dataset.images)
+    files = (dataset.root / image.name for image in dataset.images)
     verdicts = ensemble.verdicts(files, labelled=True, jobs=jobs)
     answers, failed = {}, {}
     for image, verdict in zip(

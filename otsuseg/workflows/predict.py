@@ -62,9 +62,9 @@ def predict(
     ['Parasitized', 'Parasitized']
     """
     given, ensemble = given_pictures(paths), Ensemble(model, weights)
-    sources: Iterator[Source] = chain(
+    sources: Iterator[Path | Source] = chain(
         *(
-            map(str, find_images(each)) if isinstance(each, Path) else [(f"array-{number}", each)]
+            find_images(each) if isinstance(each, Path) else [(f"array-{number}", each)]
             for number, each in enumerate(given, 1)
         )
     )

@@ -19,8 +19,10 @@ from otsuseg.images import encode_jpeg, find_images, read_image
 from otsuseg.images.stamp import segmented_with
 from otsuseg.inference import load_classifier
 from otsuseg.runs.catalogue import load_recipe
+from otsuseg.samples.opening import opened
 from otsuseg.segmentation import segment_image
 from otsuseg.training.choice import choose_recipe
+from otsuseg.web.keeper import Keeper
 
 RELEASED = Path(__file__).with_name("0.1.0")
 ROOT = Path(__file__).parents[2]
@@ -133,6 +135,10 @@ def test_a_count_opens_whole_and_takes_corrections(place, tmp_path, caplog):
     kept = Path("count/earlier/A/report.html")
     assert kept.read_bytes() == (RELEASED / "count/A/report.html").read_bytes()
     assert not Path("count/edited").exists()
+    if place == "lost":
+        with opened(Path("count")) as results:
+            Keeper(results).delete(samples=[results.samples()[0].id])
+        assert [path.name for path in Path("count/earlier").iterdir()] == ["B"]
     if place == "beside":
         assert otsuseg.count("photos", out="count").samples[1].infected_cells == 1
 

@@ -143,7 +143,12 @@ def _count_control(filling: Filling, sample: Sample, group: Group) -> str:
     replace(filling, drawn=None).fill([(sample, group)])
     summary = writing.summary_of(filling.results, filling.results.sample(sample.id))
     _name_left_out(filling.results, sample, group, summary)
-    return checked_control(filling.results, sample.id).sample.id
+    try:
+        return checked_control(filling.results, sample.id).sample.id
+    except OtsusegError as error:
+        folder = filling.results.folder
+        where = f", with `otsuseg serve {folder}`" if folder and summary["red_cells"] else ""
+        raise OtsusegError(f"{error}{where}") from error
 
 
 def _groups(

@@ -22,8 +22,7 @@ from otsuseg.reports import count_tables as tables
 from otsuseg.reports.overview import agreement_plot, overview_page
 from otsuseg.samples import Counted, Results, Sample, written
 from otsuseg.samples.counted import counted
-from otsuseg.samples.photo_files import UPLOADS, MissingPhotoError
-from otsuseg.samples.released import EARLIER
+from otsuseg.samples.photo_files import EARLIER, UPLOADS, MissingPhotoError
 from otsuseg.samples.results import NoSuchSampleError
 from otsuseg.workflows.count.field_files import FOLDERS, FieldFile, field_files
 from otsuseg.workflows.count.photos import sample_report
