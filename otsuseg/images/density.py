@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from otsuseg.images.ranks import quantile
 from otsuseg.images.types import Floats, Image
 
 BLACK_LEVEL = 12
@@ -41,9 +42,11 @@ def against_red_cells(
     # Beyond `thickest` cells, what is common may be a nucleus or a large parasite.
     counts = np.bincount(steps)[: int(thickest * _LEVELS_PER_CELL / _LEVELS_PER_STEP)]
     common = np.flatnonzero(counts >= 0.02 * len(steps))
+    by_step, ends = np.argsort(steps, kind="stable"), counts.cumsum()
+    spans = list(zip((ends - counts)[common].tolist(), ends[common].tolist(), strict=True))
     for channel in odd if len(common) else ():
-        values = channel.ravel()[sample]
-        usual = [np.median(values[steps == step]) for step in common]
+        values = channel.ravel()[sample][by_step]
+        usual = [quantile(values[start:end], 0.5) for start, end in spans]
         curve = np.interp(np.arange(256), (common + 0.5) * _LEVELS_PER_STEP, usual)
         channel -= cv2.LUT(levels, curve.astype(np.float32))
     return amount, odd

@@ -48,7 +48,9 @@ def _with_black_as_background(indices: NDArray[Any], palette: NDArray[Any]) -> N
 
 def _without_soft_edges(values: NDArray[Any]) -> NDArray[Any]:
     """A brush or a resize leaves many rare levels between the background and the paint."""
-    levels, counts = np.unique(values[values != 0], return_counts=True)
+    if not (painted := values[values != 0]).size or painted.min() == painted.max():
+        return values
+    levels, counts = np.unique(painted, return_counts=True)
     if len(levels) > _MOST_CLASSES and counts[-1] > 0.3 * counts.sum():
         return (values > levels[-1] / 2) * levels[-1]
     return values

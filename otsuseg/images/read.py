@@ -154,7 +154,9 @@ def _pixels(picture: "PIL.Image.Image", data: bytes) -> tuple[Image, dict[str, A
         if picture.has_transparency_data:
             indices = np.dstack([indices, np.asarray(picture.convert("RGBA"))[..., 3]])
         return indices, {"palette": palette.reshape(-1, 3)}
-    if picture.mode.startswith(("I", "F")):
+    if picture.mode.startswith(("I", "F")) or (
+        picture.mode == "L" and not picture.has_transparency_data
+    ):
         return np.asarray(picture), {}
     return np.array(picture.convert("RGBA" if picture.has_transparency_data else "RGB")), {}
 

@@ -16,8 +16,11 @@ from otsuseg.errors import ImageError, UsageError
 from otsuseg.images import Image
 from otsuseg.images.pictures import pixel_digest, read_picture
 from otsuseg.inference.classifier import load_classifier
+from otsuseg.inference.screening import refusals
 from otsuseg.pool import map_chunks
 from otsuseg.scoring.predictions import decide
+
+_BYTES_AT_ONCE = 2**21
 
 Models = str | Path | Sequence[str | Path] | None
 Source = str | tuple[str, Image]
@@ -79,14 +82,23 @@ class Ensemble:
     def _judge(self, labelled: bool, sources: list[Source]) -> list[Verdict]:
         files = [source if isinstance(source, str) else source[0] for source in sources]
         prepared, digests, verdicts = [], {}, {}
-        for place, (file, source) in enumerate(zip(files, sources, strict=True)):
-            try:
-                image, method = read_picture(file) if isinstance(source, str) else (source[1], None)
-                options: dict[str, Any] = {"segmented_with": method, "screen": not labelled}
-                prepared.append([member.prepare(image, **options) for member in self.members])
-                digests[place] = pixel_digest(image) if labelled else ""
-            except ImageError as error:
-                verdicts[place] = Verdict(file, self.classes, str(error))
+        screened = not labelled and any(member.info.single_cells for member in self.members)
+        for batch in _decoded(sources):
+            raw = {
+                n: p[0]
+                for n, p in batch.items()
+                if screened and not isinstance(p, str) and not p[1]
+            }
+            reasons = dict(zip(raw, refusals(list(raw.values())), strict=True))
+            for place, picture in batch.items():
+                try:
+                    if isinstance(picture, str) or reasons.get(place):
+                        raise ImageError(reasons.get(place) or picture)
+                    image, method = picture
+                    prepared.append([m.prepare(image, segmented_with=method) for m in self.members])
+                    digests[place] = pixel_digest(image) if labelled else ""
+                except ImageError as error:
+                    verdicts[place] = Verdict(files[place], self.classes, str(error))
         rows = self._probabilities(prepared)
         labels = (self.classes[k] for k in decide(rows, self.positive, self.threshold).tolist())
         for label, row, (place, digest) in zip(labels, rows.tolist(), digests.items(), strict=True):
@@ -99,6 +111,27 @@ class Ensemble:
             probabilities = self.members[index].session.probabilities(np.array(inputs))
             total += self._shares[index] * probabilities[:, self._columns[index]]
         return total
+
+
+def _decoded(sources: Sequence[Source]) -> Iterator[dict[int, tuple[Image, str | None] | str]]:
+    """Each picture with its segmentation, or the cause of its failure, a few megabytes at a time.
+
+    Taking many small cells through one step keeps that step's code in the processor's cache.
+    """
+    batch: dict[int, tuple[Image, str | None] | str] = {}
+    held = 0
+    for place, source in enumerate(sources):
+        try:
+            batch[place] = picture = (
+                read_picture(source) if isinstance(source, str) else (source[1], None)
+            )
+            held += picture[0].nbytes
+        except ImageError as error:
+            batch[place] = str(error)
+        if held > _BYTES_AT_ONCE:
+            yield batch
+            batch, held = {}, 0
+    yield batch
 
 
 @lru_cache(1)

@@ -76,7 +76,9 @@ class Reference:
         }
         wanted = set(filter(_VALUE.fullmatch, labels))
         chosen = [value for value, name in names.items() if name in wanted or not wanted]
-        return np.isin(mask, chosen), set(names.values())
+        return mask != 0 if len(chosen) == len(names) else np.isin(mask, chosen), set(
+            names.values()
+        )
 
 
 def _is_same_picture(first: Image, second: Image) -> bool:
@@ -112,6 +114,8 @@ class ImageIndex:
             found = [p for p in self._pictures.get(name_key(name), ()) if not _same(p, reference)]
             if not found:
                 continue
+            if len(found) == 1:
+                return found[0]
             likeness = [
                 # `segment` gives the plain name to the PNG, and a.jpg.png to its namesake.
                 (max(_shared_ending(path.parent, f) for f in folders), path.name == reference.name)
@@ -162,7 +166,7 @@ def pair_mask(path: Path, index: ImageIndex) -> Reference:
 
 
 def _same(first: Path, second: Path) -> bool:
-    return os.path.realpath(first) == os.path.realpath(second)
+    return first.name == second.name and os.path.samefile(first.parent, second.parent)
 
 
 def _shared_ending(first: PurePath, second: PurePath) -> int:

@@ -1,5 +1,6 @@
 """A field with its cells marked, and close-ups of single cells."""
 
+import math
 from collections.abc import Iterable
 
 import cv2
@@ -24,11 +25,11 @@ def marked_jpeg(image: Image, field: Field) -> bytes:
 
 def mark_field(image: Image, field: Field) -> Image:
     """Return the photo's lit part, reduced to cells of about 64 px, with marks and a legend."""
-    scale = min(1.0, _MARKED_DIAMETER / field.diameter)
+    scale = 0.5 ** max(0, round(math.log2(field.diameter / _MARKED_DIAMETER)))  # Halving is quick.
     picture = resized(image, scale).copy()
     outlines = [np.round(c.cell.outline * scale).astype(np.int32) for c in field.cells]
-    plain = [outlines[c.number - 1] for c in field.labelled(Label.UNINFECTED)]
-    cv2.polylines(picture, plain, True, (60, 60, 60), 2, cv2.LINE_AA)
+    plain = [outlines[c.number - 1][::2].copy() for c in field.labelled(Label.UNINFECTED)]
+    cv2.polylines(picture, plain, True, (60, 60, 60), 2)
     cv2.polylines(picture, plain, True, _WHITE, 1, cv2.LINE_AA)
     for counted in field.cells:
         x, y, reach = (

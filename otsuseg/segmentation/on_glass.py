@@ -12,6 +12,7 @@ import numpy as np
 
 from otsuseg.images import Floats, Image, resized
 from otsuseg.images.density import against_red_cells, log_brightness
+from otsuseg.images.ranks import quantile, weighted_medians
 from otsuseg.images.scene import is_gray, lit_area
 from otsuseg.segmentation.otsu import otsu_threshold
 
@@ -58,7 +59,7 @@ def _evidence(density: Floats, colour: Floats, *, gray: bool) -> Floats:
     if gray:  # Only darkness is left to tell stain by.
         tint = (0.2 * (darkness - depth)).astype(np.float32)
     usual = _sample(spot, inside)
-    roughness = max(0, float(np.quantile(usual, 0.9))) if usual.size else 0
+    roughness = max(0, float(quantile(usual, 0.9))) if usual.size else 0
     local = np.maximum(
         tint / (0.2 * depth + 2 * (min(roughness, 0.02) if few else roughness)),
         spot / (0.04 / depth**0.5 + 7.5 * roughness),
@@ -101,20 +102,20 @@ def _against_glass(image: Image) -> Floats:
 
 def _red_cell_colour(density: Floats) -> Floats:
     pixels = density.reshape(-1, 3)[:: max(1, density.size // (8 * _SAMPLES)) | 1]
-    darkness = pixels.mean(axis=1)
+    darkness = (pixels[:, 0] + pixels[:, 1] + pixels[:, 2]) / 3
     hundredths = (darkness.clip(0, 0.3) * 100).astype(np.uint8)[None]
     cells = darkness > max(0.05, otsu_threshold(hundredths, region=hundredths > 0) / 100)
     if not cells.any():
         return np.full(3, 0.1, np.float32)
     # Pale pixels count for more, so that a large parasite cannot pass for the cells' colour.
-    weights = 1 / darkness[cells]
-    colour = np.quantile(pixels[cells], 0.5, axis=0, weights=weights, method="inverted_cdf")
+    colour = weighted_medians(pixels[cells], 1 / darkness[cells])
     return np.maximum(colour, 0.01, dtype=np.float32)
 
 
 def _depth_in_cells(amount: Floats) -> Floats:
     """Each pixel's distance from the glass, or from the picture's edge."""
-    cells = np.pad(cv2.GaussianBlur(amount, (3, 3), 0.8) > _PALEST, 1).view(np.uint8)
+    cells = cv2.compare(cv2.GaussianBlur(amount, (3, 3), 0.8), _PALEST, cv2.CMP_GT)
+    cells = cv2.copyMakeBorder(cells, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     return cv2.distanceTransform(cells, cv2.DIST_L2, 3)[1:-1, 1:-1]
 
 

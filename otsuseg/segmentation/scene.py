@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from otsuseg.images.ranks import quantile
 from otsuseg.segmentation.otsu import otsu_threshold
 
 _BLACK = (24, 24, 24)  # not 0, because JPEG leaves noise in a black surround
@@ -68,14 +69,14 @@ def _survey(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     green = cv2.GaussianBlur(small[..., 1], (0, 0), 1.5)
     if lit.any():
         # Without this, Otsu would part a large parasite from its cell, not cells from glass.
-        green = np.maximum(green, int(np.quantile(green[lit], 0.2)))
+        green = np.maximum(green, int(quantile(green[lit].astype(np.float32), 0.2)))
     return (green <= otsu_threshold(green, region=lit)) & lit, lit, factor
 
 
 def _radius(bodies: np.ndarray) -> float:
     if not bodies.any():
         return 0.0
-    framed = np.pad(bodies, 1)
-    depth = cv2.distanceTransform(framed.view(np.uint8), cv2.DIST_L2, 3)
+    framed = cv2.copyMakeBorder(bodies.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    depth = cv2.distanceTransform(framed, cv2.DIST_L2, 3)
     # 95% of a disc lies within 0.78 radii of its edge.
-    return float(np.quantile(depth[framed], 0.95)) / 0.78
+    return float(quantile(depth[framed.view(bool)], 0.95)) / 0.78

@@ -62,19 +62,22 @@ def _find(photo: Image, corner: tuple[int, int], diameter: float | None) -> Foun
     windows = survey.windows()
     chances, seen = model.judged(windows)
     features = np.hstack([seen, appearance(windows, chances.argmax(axis=1) == HEALTHY)])
+    features = features.astype(np.float16)
     infection = infection_probabilities(windows, chances)
     zoom = np.array(pixels.shape[1::-1]) / survey.shade.shape[::-1]
     origin = np.add(corner, (left, top)) + (zoom - 1) / 2
+    radii, kinds = (survey.radii * zoom.mean()).tolist(), chances.argmax(axis=1).tolist()
+    outlines = (survey.outlines * zoom + origin).astype(np.float32)
     cells = tuple(
         Cell(
             x=x,
             y=y,
-            radius=float(survey.radii[n] * zoom.mean()),
-            kind=_KINDS[chances[n].argmax()],
+            radius=radii[n],
+            kind=_KINDS[kinds[n]],
             cut_by_edge=bool(survey.cut[n]),
-            outline=(survey.outlines[n] * zoom + origin).astype(np.float32),
+            outline=outlines[n],
             probability=float(infection[n]),
-            features=features[n].astype(np.float16),
+            features=features[n],
         )
         for n, (x, y) in enumerate((survey.centres * zoom + origin).tolist())
     )

@@ -32,11 +32,11 @@ def cell_windows(
     depth = int(np.clip(170 + 45 * np.log(strength), 50, 255))
     zoom = CELL_DIAMETER / diameter
     windows = np.empty((len(centres), SIDE, SIDE, 4), np.uint8)
-    for window, centre, outline in zip(windows, centres, outlines, strict=True):
-        shift = (SIDE - 1) / 2 - zoom * centre
-        move = np.column_stack([zoom * np.eye(2), shift])
+    shifts = (SIDE - 1) / 2 - zoom * centres
+    moves = np.dstack([np.broadcast_to(zoom * np.eye(2), (len(centres), 2, 2)), shifts])
+    polygons = np.round((zoom * outlines + shifts[:, None]) * 2**_SUBPIXEL_BITS).astype(np.int32)
+    for window, move, corners in zip(windows, moves, polygons, strict=True):
         cv2.warpAffine(picture, move, (SIDE, SIDE), window, borderValue=(40, 128, 128, 0))
-        corners = np.round((zoom * outline + shift) * 2**_SUBPIXEL_BITS).astype(np.int32)
         filled = cv2.fillPoly(
             np.zeros((SIDE, SIDE), np.uint8), [corners], depth, shift=_SUBPIXEL_BITS
         )

@@ -48,6 +48,11 @@ def teach(
         results: Folders that `count` or `serve` wrote.
         out: Folder for the model.
         overwrite: Replace a model that was taught from other results.
+
+    >>> study = otsuseg.count("examples/fields", out="lesson").out
+    >>> _ = otsuseg.correct(study, study / "review.csv", every=True)
+    >>> teach(study, out="our-lab").lesson.before.infected
+    8
     """
     given = [results] if isinstance(results, str | os.PathLike) else results
     folders = dict.fromkeys(Path(folder).resolve() for folder in given)

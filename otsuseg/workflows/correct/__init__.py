@@ -58,6 +58,10 @@ def correct(
         every: In files that otsuseg wrote, take the unchanged labels as a person's too.
         confirm: Also mark as reviewed each sample that the file names.
         photos: A folder in which to look for photos that have moved.
+
+    >>> study = otsuseg.count("examples/fields", out="study").out
+    >>> correct(study, study / "review.csv", confirm=True).summaries[0]["reviewed"]
+    True
     """
     folder, files = Path(results), find_images(Path(photos)) if photos else None
     with opened(folder, photos=files) as store, claim_results(folder) as output:
