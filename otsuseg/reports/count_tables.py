@@ -22,7 +22,7 @@ FORMAT = StoredFormat()
 LISTED = (*RED_LABELS, Label.WHITE_CELL)
 CELL_COLUMNS = (
     *("sample", "image", "x", "y", "radius", "label", "probability"),
-    *("cell", "reviewed", "counted", "stage"),
+    *("cell", "reviewed", "counted", "stage", "written"),
 )
 FIELD_COLUMNS = (
     *("sample", "image", "red_cells", "infected_cells", "parasitaemia_percent", "gametocytes"),
@@ -35,6 +35,9 @@ def summary_record(counted: Counted) -> Summary:
     sample, count = counted.sample, counted.count
     taught = any(judge.taught for judge in counted.judges)
     versions = dict.fromkeys(field.model for _, field in counted.usable)
+    warnings = cautions(count)
+    if len(counted.judges) > 1:
+        warnings.append(f"Several models judged it ({counted.model}); count it again with one.")
     return {
         "format_version": FORMAT.version,
         "otsuseg_version": otsuseg.__version__,
@@ -64,8 +67,8 @@ def summary_record(counted: Counted) -> Summary:
         "sheet": sample.columns,
         "errors": count.errors and asdict(count.errors),
         "false_positives_from": "control" if count.controlled else count.errors and "model",
-        "cautions": cautions(count),
-        "notes": [*cautions(count), breakdown(count), *basis(count, taught=taught)],
+        "cautions": warnings,
+        "notes": [*warnings, breakdown(count), *basis(count, taught=taught)],
         "fields": [_field_record(field) for _, field in counted.usable],
         "left_out": [{"image": f.name, "reason": f.refusal} for f in count.fields if f.refusal],
     }
@@ -78,15 +81,18 @@ def cell_rows(count: SampleCount) -> Iterator[Row]:
 
 
 def cell_row(sample: str, field: Field, counted: CountedCell) -> Row:
+    """`written` repeats what a person may edit, so that an edit is told from an older table."""
     cell, probability = counted.cell, counted.probability
+    label, reviewed = counted.label.value, "yes" if counted.reviewed else "no"
     return (
         *(sample, field.name, round(cell.x, 1), round(cell.y, 1), round(cell.radius, 1)),
-        counted.label.value,
+        label,
         None if probability is None else round(probability, 4),
         counted.number,
-        "yes" if counted.reviewed else "no",
+        reviewed,
         "no" if counted.repeat else "yes",
         counted.stage and counted.stage.value,
+        f"{label} {reviewed} {counted.stage}" if counted.stage else f"{label} {reviewed}",
     )
 
 

@@ -89,8 +89,8 @@ def metric_lines(metrics: Mapping[str, Any]) -> list[str]:
         lines.append(
             f"Stages named rightly: {metrics['stage_accuracy']:.0%} of {metrics['staged_cells']:,}."
         )
-    if metrics["only_parasites_marked"]:
-        lines.append("No healthy cell is marked, so every unmarked one is taken as healthy.")
+    if metrics["partly_marked"]:
+        lines.append("Most cells have no mark, so every unmarked one is taken as healthy.")
     if metrics["refused"]:
         lines.append(
             f"Fields that were left out, whose cells are missed: {len(metrics['refused'])}."

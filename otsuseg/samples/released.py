@@ -19,7 +19,7 @@ from otsuseg.samples.results import Results
 from otsuseg.samples.written import Written, save_written
 from otsuseg.smears import CountedCell, Field, Kind, Label
 from otsuseg.smears.cells import round_cell
-from otsuseg.smears.corrections import label_and_stage
+from otsuseg.smears.corrections import Act, Correction, label_and_stage
 
 Rows = list[dict[str, str]]
 _TABLES, _PAGES = ("cells.csv", "samples.csv"), ("summary.json", "report.html")
@@ -40,8 +40,10 @@ def take_in(results: Results, folder: Path) -> None:
             tables[name] = read_table(folder / name, ["sample"])
     with results.changing():
         try:
-            chances = [r["probability"] for r in tables["cells.csv"] if r["label"] == "infected"]
-            threshold = min((parse_number(chance) for chance in chances if chance), default=0.9)
+            chances = (row["probability"] for row in tables["cells.csv"])
+            ranked = sorted(map(parse_number, filter(None, chances)), reverse=True)
+            flagged = sum(read_json(path)["infected_cells"] for path in paths)
+            threshold = ranked[flagged - 1] if 0 < flagged <= len(ranked) else 0.9
             by_sample: dict[str, dict[str, Rows]] = defaultdict(lambda: defaultdict(list))
             for name, rows in tables.items():
                 for row in rows:
@@ -86,9 +88,11 @@ def _take_sample(
     place = path.parent.relative_to(results.folder)
     kept = tuple(_keep(results.folder, place, tables[name]))
     results.save_sample(replace(sample, red_cells_per_ul=blood, kept_files=kept))
+    edits: list[tuple[Photo, Correction]] = []
     files, stems = {}, file_stems([listed["image"] for listed in summary["fields"]])
     for listed, stem in zip(summary["fields"], stems, strict=True):
-        cells = _cells([r for r in tables[name]["cells.csv"] if r["image"] == listed["image"]])
+        rows = [row for row in tables[name]["cells.csv"] if row["image"] == listed["image"]]
+        cells = _cells(rows, listed["infected_cells"])
         diameter = listed["cell_diameter"]
         size = (
             round(max([0, *(getattr(c.cell, axis) for c in cells)]) + diameter) for axis in "xy"
@@ -97,12 +101,14 @@ def _take_sample(
         photo = Photo(listed["image"], refusal=None, width=width, height=height)
         (photo,) = results.add_photos(sample.id, [replace(photo, diameter=diameter, model=version)])
         results.save_photo(photo, Field(photo.name, cells=cells))
+        edits += [(photo, edit) for edit in _edits(rows, cells)]
         if (picture := path.parent / "marked" / f"{stem}.jpg").is_file():
             own = picture.relative_to(results.folder).as_posix()
             files[f"marked {photo.id}"] = own, "", checksum(picture)
     results.add_photos(
         sample.id, [Photo(p["image"], refusal=p["reason"]) for p in summary["left_out"]]
     )
+    results.correct(sample.id, edits)
     save_written(results, sample.id, Written(files=files), summary={}, review=[], cells=b"")
     return [
         *((place / page).as_posix() for page in _PAGES),
@@ -110,19 +116,28 @@ def _take_sample(
     ]
 
 
-def _cells(rows: Sequence[dict[str, str]]) -> tuple[CountedCell, ...]:
-    """The table leaves debris out. Specks in its place keep the numbers of the marked pictures."""
+def _cells(rows: Rows, infected: int) -> tuple[CountedCell, ...]:
+    """As the model left them: the likeliest are infected, whatever a person has since typed.
+
+    The table leaves debris out. Specks in its place keep the numbers of the marked pictures.
+    """
     numbered = {int(row["cell"]): row for row in rows}
+    red = {n: parse_number(row["probability"]) for n, row in numbered.items() if row["probability"]}
+    flagged = sorted(red, key=lambda n: (-red[n], numbered[n]["label"] != "infected"))[:infected]
     cells = []
     for number in range(1, min(max(numbered, default=0), 4 * len(rows) + 1000) + 1):
-        if not (row := numbered.get(number)):
-            cells.append(CountedCell(number, round_cell(-99, -99, 0, Kind.DEBRIS), Label.DEBRIS))
-            continue
-        label, stage = label_and_stage(row["label"])
-        kind = Kind.WHITE_CELL if label is Label.WHITE_CELL else Kind.RED_CELL
-        x, y, radius = (parse_number(row[key]) for key in ("x", "y", "radius"))
-        chance = parse_number(row["probability"]) if row["probability"] else None
-        cells.append(
-            CountedCell(number, round_cell(x, y, radius, kind), label, chance, stage=stage)
-        )
+        cell, label = round_cell(-99, -99, 0, Kind.DEBRIS), Label.DEBRIS
+        if row := numbered.get(number):
+            x, y, radius = (parse_number(row[key]) for key in ("x", "y", "radius"))
+            cell = round_cell(x, y, radius, Kind.RED_CELL if number in red else Kind.WHITE_CELL)
+            healthy = Label.UNINFECTED if number in red else Label.WHITE_CELL
+            label = Label.INFECTED if number in flagged else healthy
+        cells.append(CountedCell(number, cell, label, red.get(number)))
     return tuple(cells)
+
+
+def _edits(rows: Rows, cells: Sequence[CountedCell]) -> Iterator[Correction]:
+    for row in rows:
+        model, (label, stage) = cells[int(row["cell"]) - 1], label_and_stage(row["label"])
+        if label is not model.label or stage or row["reviewed"] == "yes":
+            yield Correction(Act.LABEL, [(model.cell.x, model.cell.y)], label, stage)

@@ -18,7 +18,7 @@ from otsuseg.samples.packing import pack_cells, unpack_cells
 from otsuseg.samples.photo_files import remove_own_files
 from otsuseg.samples.records import OWNER, Judge, Photo, Sample, as_json, from_json
 from otsuseg.smears import Cell, Field, Stage
-from otsuseg.smears.corrections import Correction, corrected
+from otsuseg.smears.corrections import Act, Correction, corrected
 
 _FIELDS_IN_MEMORY = 256
 
@@ -166,6 +166,8 @@ class Results:
             for photo, correction in corrections:
                 query = "INSERT INTO corrections VALUES (NULL, ?, ?, ?)"
                 self._run(query, photo.id, step, as_json(correction))
+                if correction.act in (Act.REMOVE, Act.RESTORE):
+                    self.save_photo(replace(photo, removed=correction.act == Act.REMOVE))
             self._raise_revision(sample_id)
 
     def last_step(self, sample_id: str) -> int | None:
@@ -175,8 +177,8 @@ class Results:
         step: int | None = self._run(query, sample_id)[0][0]
         return step
 
-    def undo(self, sample_id: str) -> list[tuple[int, Correction]]:
-        """Take back the sample's last step. Return its corrections, under their photos' ids."""
+    def undo(self, sample_id: str) -> list[tuple[Photo, Correction]]:
+        """Take back the sample's last step. Return what it held."""
         with self.changing():
             undone = self._run(
                 "DELETE FROM corrections WHERE step = ? AND photo IN "
@@ -185,7 +187,12 @@ class Results:
                 sample_id,
             )
             self._raise_revision(sample_id)
-        return [(photo, from_json(Correction, text)) for photo, text in undone]
+            photos = {photo.id: photo for photo in self.photos(sample_id)}
+            steps = [(photos[own], from_json(Correction, text)) for own, text in undone]
+            for photo, correction in steps:
+                if correction.act in (Act.REMOVE, Act.RESTORE):
+                    self.save_photo(replace(photo, removed=correction.act != Act.REMOVE))
+        return steps
 
     def close_up(self, photo: Photo, cell: Cell) -> bytes | None:
         query = "SELECT jpeg FROM close_ups WHERE photo = ? AND place = ?"

@@ -27,6 +27,8 @@ class Act(StrEnum):
     LABEL = "label"
     CONFIRM = "confirm"
     WITHDRAW = "withdraw"
+    REMOVE = "remove"
+    RESTORE = "restore"
 
 
 @dataclass(frozen=True)

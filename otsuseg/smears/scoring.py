@@ -33,12 +33,12 @@ def match_marked(field: Field, marked: list[Spot]) -> list[Match]:
 
 
 def field_metrics(fields: Sequence[list[Match]]) -> dict[str, Any]:
-    """Where only parasites are marked, every other cell that was found is taken as healthy."""
+    """Where most healthy cells have no mark, every unmarked cell is taken as healthy."""
     matches = list(chain(*fields))
     scores = field_scores(matches)
-    if only_parasites := not scores.negatives:
-        unmarked = sum(match.marked is None for match in matches)
-        scores = replace(scores, negatives=unmarked, detection_f1=None)
+    unmarked = sum(match.marked is None for match in matches)
+    if partly := unmarked > scores.negatives:
+        scores = replace(scores, negatives=scores.negatives + unmarked, detection_f1=None)
     staged = [(m.marked.stage, m.found.stage) for m in matches if m.marked and m.found]
     right = [marked == found for marked, found in staged if marked and found]
     return {
@@ -49,7 +49,7 @@ def field_metrics(fields: Sequence[list[Match]]) -> dict[str, Any]:
             "sensitivity": exact_interval(scores.true_positives, scores.positives),
             "fpr": exact_interval(min(scores.false_positives, scores.negatives), scores.negatives),
         },
-        "only_parasites_marked": only_parasites,
+        "partly_marked": partly,
         "staged_cells": len(right),
         "stage_accuracy": sum(right) / len(right) if right else None,
     }

@@ -11,6 +11,7 @@ from otsuseg.errors import UsageError
 from otsuseg.samples import Counted, Photo, Sample
 from otsuseg.samples.photo_files import keep_upload
 from otsuseg.samples.records import OWNER
+from otsuseg.smears.corrections import Act, Correction
 from otsuseg.smears.finder import check_diameter
 from otsuseg.web import inputs
 from otsuseg.web.access import visitor
@@ -87,7 +88,7 @@ def remove(sample_id: str, photo_id: int) -> Record:
     """An upload is deleted. A photo of `count` is set aside, or it would come back."""
     photo = own_photo(sample_id, photo_id)
     if photo.by_count and not photo.refusal:
-        service().results.save_photo(replace(photo, removed=True))
+        service().results.correct(sample_id, [(photo, Correction(Act.REMOVE))])
     else:
         service().keeper.delete(photos=[photo])
     return read_sample(sample_id)
@@ -95,7 +96,8 @@ def remove(sample_id: str, photo_id: int) -> Record:
 
 @photos.post(f"{FIELD}/restore")
 def restore(sample_id: str, photo_id: int) -> Record:
-    service().results.save_photo(replace(own_photo(sample_id, photo_id), removed=False))
+    photo = own_photo(sample_id, photo_id)
+    service().results.correct(sample_id, [(photo, Correction(Act.RESTORE))] * photo.removed)
     return read_sample(sample_id)
 
 

@@ -50,10 +50,9 @@ def undo(sample_id: str) -> Record:
         check_revision(own_sample(sample_id), inputs.json_body("revision"))
         if results.last_step(sample_id) is None:
             raise Conflict("there is nothing to undo")
-        numbers = {photo.id: photo.number for photo in results.photos(sample_id)}
-        photo_id, last = results.undo(sample_id)[0]
+        photo, last = results.undo(sample_id)[0]
     x, y = last.places[0] if last.act == Act.LABEL else (None, None)
-    undone = {"act": last.act, "field": numbers[photo_id], "x": x, "y": y}
+    undone = {"act": last.act, "field": photo.number, "x": x, "y": y}
     return read_sample(sample_id) | {"undone": undone}
 
 

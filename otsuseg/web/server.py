@@ -20,13 +20,13 @@ from otsuseg.errors import OtsusegError
 from otsuseg.explanations.explainer import Explainer
 from otsuseg.images import find_images
 from otsuseg.progress import log
+from otsuseg.samples.model import remembered_model
 from otsuseg.samples.opening import opened, warn_of_missing_photos
 from otsuseg.smears.fields import model_version
 from otsuseg.web.access import Access, folder_secret
 from otsuseg.web.app import create_app
 from otsuseg.web.limits import Limits
 from otsuseg.web.service import FIELD_THREADS, Service
-from otsuseg.web.teaching import model_in_use
 from otsuseg.workflows.count.steps import add_control
 from otsuseg.workflows.explain import language_model
 
@@ -65,7 +65,7 @@ class Server:
             moved = find_images(Path(photos)) if photos else None
             store = stack.enter_context(opened(self.folder, photos=moved, create=True))
             access = Access(host, token, folder_secret(self.folder))
-            explainer = Explainer(model or model_in_use(store))
+            explainer = Explainer(model or remembered_model(store))
             model_version(explainer.classifier)
             # Loads what the first request would have waited for.
             explainer.explain(draw_cell(0, infected=True).image, in_field=(1.0, 0.5))

@@ -7,9 +7,9 @@ from werkzeug.exceptions import Conflict, Forbidden
 
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.explanations.explainer import Explainer
-from otsuseg.inference.taught import FILE, read_taught
-from otsuseg.progress import log
+from otsuseg.inference.taught import FILE
 from otsuseg.samples import Results
+from otsuseg.samples.model import remember_model, remembered_model
 from otsuseg.samples.records import OWNER
 from otsuseg.web import inputs
 from otsuseg.web.access import visitor
@@ -22,16 +22,6 @@ from otsuseg.workflows.teach import teach_from
 teaching = Blueprint("teaching", __name__, url_prefix="/api")
 
 
-def model_in_use(results: Results) -> Path | None:
-    """The taught model that was last chosen on the page."""
-    folder = _taught(results, results.note("model in use"))
-    try:
-        return folder if folder and read_taught(folder) else None
-    except OtsusegError as error:
-        log.warning("The built-in model is used: %s.", error)
-        return None
-
-
 @teaching.before_request
 def only_for_the_owner() -> None:
     if visitor() != OWNER:
@@ -42,16 +32,15 @@ def only_for_the_owner() -> None:
 def teach() -> Record:
     """It learns from the owner's samples alone, and never replaces the model that is in use."""
     results = service().results
-    names = (f"{TAUGHT}-{number}" for number in (1, 2))
-    name = next(name for name in names if name != results.note("model in use"))
-    out = Path(results.folder or "", name)
+    folders = (Path(results.folder or "", f"{TAUGHT}-{number}").absolute() for number in (1, 2))
+    out = next(folder for folder in folders if folder != remembered_model(results))
     try:
         result = service().fields.run(
             lambda: teach_from([results], out, owner=OWNER, overwrite=True)
         )
     except OtsusegError as error:
         raise Conflict(str(error)) from error
-    return result.summary() | {"name": name}
+    return result.summary() | {"name": out.name}
 
 
 @teaching.put("/model")
@@ -62,7 +51,7 @@ def use_model() -> Record:
     if name is not None and not folder:
         raise UsageError("name must be one that teaching gave, or null for the built-in model")
     own.explainer = Explainer(folder)
-    own.results.save_note("model in use", name)
+    remember_model(own.results, folder)
     samples = [(sample, None) for sample in own.results.samples(OWNER)]
     own.fields.run(lambda: Filling(own.results, own.classifier, None, 1).fill(samples))
     return {"model": own.classifier.name}

@@ -143,6 +143,13 @@ def test_a_count_opens_whole_and_takes_corrections(place, tmp_path, caplog):
         assert otsuseg.count("photos", out="count").samples[1].infected_cells == 1
 
 
+def test_an_edit_in_its_table_becomes_a_correction():
+    table = Path("count/cells.csv")
+    table.write_text(table.read_text().replace(",infected,", ",uninfected,", 1))
+    assert otsuseg.correct("count", table).summaries[0]["infected_cells"] == 3
+    assert otsuseg.count("photos", out="count").samples[0].infected_cells == 3
+
+
 @pytest.mark.parametrize(("name", "settings"), read_json(RELEASED / "recipes.json").items())
 def test_a_recipe_means_what_it_meant(name, settings):
     assert json.loads(json.dumps(asdict(load_recipe(name)))) == settings

@@ -310,6 +310,11 @@ def test_on_a_phone_the_place_is_kept_and_a_double_tap_changes_nothing(visit, ch
     tap(".selected .look")
     tap("#label-buttons [data-label=schizont]")
     expect(page.locator("#stages")).to_contain_text("schizonts 1")
+    page.wait_for_timeout(500)
+    page.dblclick("#label-buttons [data-label=ring]")
+    expect(page.locator("#stages")).to_contain_text("rings")
+    taps = page.evaluate("taps")
+    assert taps[-1] - taps[-2] >= 350 or "rings 1," in page.inner_text("#stages")
 
 
 @only_chromium

@@ -139,6 +139,8 @@ def test_the_link_opens_what_count_wrote_and_corrections_reach_its_files(make_ap
     again = study().samples[0]
     assert (again.name, again.infected_cells, again.red_cells_per_ul) == ("Anna", 1, 3e6)
     assert owner.post(f"{path}/fields/2/restore").json["summary"]["infected_cells"] == 3
+    undone = [owner.post(f"{path}/undo").json["summary"]["infected_cells"] for _ in range(3)]
+    assert undone == [1, 3, 4]
 
 
 def test_a_moved_folder_is_reviewed_without_its_photos(make_app, study, tmp_path):

@@ -147,6 +147,32 @@ def test_only_the_edits_of_our_own_table_are_answers(cli):
     assert otsuseg.correct("study", "study/cells.csv", every=True).summaries[0]["reviewed"]
 
 
+def test_an_old_copy_of_the_table_undoes_and_confirms_nothing(cli):
+    otsuseg.correct("study", "study/review.csv", confirm=True)
+    shutil.copy("study/review.csv", "copy.csv")
+    correct(first("infected") | {"label": "uninfected"})
+    result = cli("correct", "study", "copy.csv")
+    assert "Cells labelled: 0" in result.stdout and "1 cells keep a label" in result.stderr
+    write_png(Path("photos/A/3.png"), drawing(7).image)
+    otsuseg.count("photos", out="study", model="rule")
+    with pytest.raises(OtsusegError, match=r"3\.png has flagged cells that are not in"):
+        otsuseg.correct("study", "copy.csv", confirm=True)
+
+
+def test_a_photo_takes_its_corrections_to_another_sample(caplog):
+    correct(first("infected", image="2.png") | {"label": "uninfected"})
+    Path("photos/B").rename("photos/007")
+    Path("photos/A/2.png").rename("photos/007/2.png")
+    for given in ("photos/007", "photos"):
+        assert otsuseg.count(given, out="study", model="rule").samples[0].infected_cells == 5
+    row = first("uninfected", sample="007") | {"sample": "7"}
+    assert (
+        correct(row, columns=("sample", "image", "x", "y", "label")).summaries[0]["sample"] == "007"
+    )
+    otsuseg.count("photos", out="study")
+    assert f"add --model {Path('rule').absolute()}" in caplog.text
+
+
 def test_counting_again_keeps_corrections_and_redoes_only_what_changed(analysed):
     correct(first("infected") | {"label": "uninfected"}, confirm=True)
     before = answers()

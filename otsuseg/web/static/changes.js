@@ -24,7 +24,8 @@ function change(what, send, shown = {}) {
   return inOrder(async () => {
     try {
       const { sample, ...more } = await send();
-      takeSample(sample, { pending: done(), ...(sample.id === state.sample.id ? more : {}) });
+      const messages = state.messages.filter((text) => "number" in entry || !text.startsWith(what));
+      takeSample(sample, { pending: done(), messages, ...(sample.id === state.sample.id ? more : {}) });
     } catch (error) {
       update({ pending: done(), unsure: true });
       warn(`${what}: ${sentence(error.message)}`);
@@ -72,7 +73,7 @@ export const undo = () => (state.sample.can_undo || state.pending.length) && onS
 
 export function removePhoto(field) {
   const lasting = field.uploaded && !field.can_retry;
-  if (lasting && !confirm(`Delete ${field.name}, with its corrections?`)) return;
+  if (lasting && !confirm(`Delete ${field.name}, with its corrections? This cannot be undone.`)) return;
   const path = fieldPath(field.id);
   change("Not removed", async () => ({ sample: await call("DELETE", path) }));
 }

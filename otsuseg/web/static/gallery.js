@@ -4,7 +4,7 @@ import { label } from "./changes.js";
 import { $, arrange, button, html, narrow } from "./dom.js";
 import { fieldPath, galleryCells, selectTile, state, tileKey, watch } from "./state.js";
 import { openSheet } from "./workspace.js";
-import { LABELS, chance, describe, nameOf } from "./words.js";
+import { LABELS, describe, nameOf } from "./words.js";
 
 let tiles = new Map();
 
@@ -32,7 +32,7 @@ function drawTile(tile, cell, selected, isTabStop) {
   const title = `Cell ${cell.number}: ${describe(cell)}`;
   if (look.title === title) return;
   look.ariaLabel = look.title = title;
-  look.lastChild.replaceChildren(html("span", {}, nameOf(cell)), html("small", {}, cell.reviewed ? "✓" : chance(cell)));
+  look.lastChild.replaceChildren(html("span", {}, nameOf(cell)), html("small", {}, cell.reviewed ? "✓" : ""));
   for (const choice of tile.lastChild.children) choice.ariaPressed = choice.dataset.label === cell.label;
 }
 

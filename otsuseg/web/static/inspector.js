@@ -18,8 +18,18 @@ async function showWhy() {
   waiting.replaceWith((await explanationCard(`Cell ${number}`, explain)).card);
 }
 
+// A label moves on to the next cell, which the second half of a double tap has not seen.
+const TIME_TO_LOOK_MS = 350;
+let pressed = -Infinity;
+
+function press({ timeStamp }, choice) {
+  if (state.place?.tile && timeStamp - pressed < TIME_TO_LOOK_MS) return;
+  pressed = timeStamp;
+  labelSelected(choice);
+}
+
 const choices = Object.entries(CHOICES).map(([choice, { key, name }]) =>
-  html("button", { "data-label": choice, onclick: () => labelSelected(choice) }, name, html("kbd", {}, key)));
+  html("button", { "data-label": choice, onclick: (event) => press(event, choice) }, name, html("kbd", {}, key)));
 $("label-buttons").append(...choices, button("Why?", showWhy, { id: "ask-why" }));
 
 watch(["sample", "pending", "place", "field"], () => {

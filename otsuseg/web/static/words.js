@@ -14,7 +14,7 @@ export const STAGES = {
 };
 export const CHOICES = { ...LABELS, ...STAGES };
 
-export const chance = (cell) =>
+const chance = (cell) =>
   cell.probability === null ? "" : `${Math.min(99, Math.round(100 * cell.probability))}%`;
 
 export const nameOf = (cell) => CHOICES[cell.stage ?? cell.label].name;

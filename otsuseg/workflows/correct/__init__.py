@@ -1,18 +1,20 @@
 """Apply a person's labels to a results folder, and write its tables and reports anew."""
 
+import glob
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from otsuseg.errors import OtsusegError, UsageError
-from otsuseg.files.output import PathLike
+from otsuseg.errors import OtsusegError, UsageError, few
+from otsuseg.files.output import EDITED, PathLike
 from otsuseg.images import find_images
+from otsuseg.progress import log
 from otsuseg.samples import Photo, Results
 from otsuseg.samples.counted import counted
 from otsuseg.samples.opening import opened, warn_of_missing_photos
-from otsuseg.smears import PARASITE_LABELS, Field
+from otsuseg.smears import PARASITE_LABELS, Field, Label
 from otsuseg.smears.corrections import Correction, cell_at, confirmation, corrected, labelling
 from otsuseg.workflows.correct.answers import Answer, PhotoIndex
 from otsuseg.workflows.correct.readers import read_answers
@@ -73,21 +75,39 @@ def correct(
                 by_photo[answer.photo.id].append(answer)
             named = [sample.id for sample in store.samples() if sample.id in index.named]
             confirmed = {p.id for each in named if confirm for p in store.photos(each)}
+            shown = found.listed if confirm else set()
             changes = [
                 change
                 for sample_id in named
-                for change in _apply(store, sample_id, by_photo, confirmed | found.confirmed)
+                for change in _apply(store, sample_id, by_photo, confirmed | found.confirmed, shown)
             ]
         write_results(store, output, jobs=thread_count(None))
         warn_of_missing_photos(store)
+        if found.outdated:
+            log.warning(
+                "%s cells keep a label that they got after %s was written. To change one, give it "
+                "in a table of image, x, y and label.",
+                found.outdated,
+                labels,
+            )
+        if not changes and (
+            copies := sorted(folder.glob(f"{EDITED}*/{glob.escape(Path(labels).name)}"))
+        ):
+            log.warning(
+                "Edits that were made before it was written anew are in %s.", few(map(str, copies))
+            )
         summaries = tuple(summary_of(store, store.sample(each)) for each in named)
     return CorrectResult(len(changes), sum(changes), found.passed_over, summaries)
 
 
 def _apply(
-    store: Results, sample_id: str, answers: dict[int, list[Answer]], confirmed: set[int]
+    store: Results,
+    sample_id: str,
+    answers: dict[int, list[Answer]],
+    confirmed: set[int],
+    shown: set[tuple[int, int]],
 ) -> list[bool]:
-    """Return for each new label whether it changed its cell."""
+    """Return for each new label whether it changed its cell. Only `shown` cells are confirmed."""
     step: list[tuple[Photo, Correction]] = []
     changes = []
     for photo, own in counted(store, sample_id).pairs:
@@ -98,6 +118,12 @@ def _apply(
                 step.append((photo, correction))
                 changes.append(not was or (was.label, was.stage) != (now.label, now.stage))
         if photo.id in confirmed and not (own.refusal or (own.confirmed and own.is_reviewed)):
+            unseen = (c for c in own.counted(Label.INFECTED) if (photo.id, c.number) not in shown)
+            if shown and any(not cell.reviewed for cell in unseen):
+                raise OtsusegError(
+                    f"{photo.name} has flagged cells that are not in this table, so it cannot be "
+                    "confirmed; look at today's review.csv"
+                )
             step.append((photo, confirmation(own)))
     if step:
         store.correct(sample_id, step)

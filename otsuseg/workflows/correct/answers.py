@@ -9,6 +9,7 @@ from otsuseg.errors import OtsusegError, few
 from otsuseg.files.names import endings, path_key
 from otsuseg.files.text import name_key
 from otsuseg.samples import Photo, Results, Sample
+from otsuseg.smears import CountedCell, Label
 from otsuseg.smears.corrections import cell_at
 
 _SAME_PLACE = 0.2  # Tables give tenths of a pixel.
@@ -32,6 +33,14 @@ class Answers:
     passed_over: int = 0
     confirmed: set[int] = field(default_factory=set)
     """The ids of photos that a person has ticked off."""
+    listed: set[tuple[int, int]] = field(default_factory=set)
+    """The photo's id and the cell's number in each row of one of our own tables."""
+    outdated: int = 0
+    """Those passed over whose cell has had another label from a person since."""
+
+    def pass_over(self, cell: CountedCell | None, label: Label) -> None:
+        self.passed_over += 1
+        self.outdated += bool(cell and cell.reviewed and cell.label is not label)
 
 
 class PhotoIndex:
@@ -57,7 +66,7 @@ class PhotoIndex:
             found = [
                 (own, photo)
                 for own, photo in self._known.get(key, ())
-                if name_key(sample) in ("", name_key(own.name), name_key(own.counted_as or ""))
+                if _key(sample) in ("", _key(own.name), _key(own.counted_as or ""))
             ]
             if found:
                 break
@@ -77,3 +86,8 @@ class PhotoIndex:
     def _has_cell(self, photo: Photo, x: float, y: float) -> bool:
         known = cell_at(self.results.field(photo), x, y)
         return bool(known and abs(complex(known.cell.x - x, known.cell.y - y)) < _SAME_PLACE)
+
+
+def _key(sample: str) -> str:
+    """A spreadsheet saves the sample 007 as 7."""
+    return str(int(sample)) if sample.isdecimal() else name_key(sample)

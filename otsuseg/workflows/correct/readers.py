@@ -3,6 +3,7 @@
 In a file that otsuseg wrote, most labels are the model's. Only what was changed is an answer.
 """
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,36 +46,45 @@ def _from_table(found: Answers, path: Path, index: PhotoIndex, every: bool) -> N
         try:
             x, y = parse_number(row["x"]), parse_number(row["y"])
             photo = index.find(source, row["image"], row.get("sample", ""), at=(x, y))
-            answer: Answer | None = Answer(source, photo, x, y, label, stage)
+            answer = Answer(source, photo, x, y, label, stage)
             if name_key(label) in NO_LABEL:
-                answer = None
-            elif answer and "reviewed" in row and row.get("cell"):
-                answer = _edit(answer, row, index, every)
+                found.passed_over += 1
+            elif "reviewed" in row and row.get("cell"):
+                _from_our_row(found, answer, row, index, every)
+            else:
+                found.answers.append(answer)
         except (ValueError, UsageError) as error:
             raise OtsusegError(f"{source}: {error}") from error
-        found.answers += [answer] if answer else []
-        found.passed_over += not answer
 
 
-def _edit(answer: Answer, row: dict[str, str], index: PhotoIndex, every: bool) -> Answer | None:
-    """What a person did to a row of our own table, which may be older than the results."""
-    now = cell_at(index.results.field(answer.photo), answer.x, answer.y)
-    model = cell_at(index.judged(answer.photo), answer.x, answer.y)
+def _from_our_row(
+    found: Answers, answer: Answer, row: dict[str, str], index: PhotoIndex, every: bool
+) -> None:
+    """Our own table may be older than the results, so only what was edited in it counts."""
+    found.listed.add((answer.photo.id, int(parse_number(row["cell"]))))
+    was, was_reviewed, *was_stage = (row.get("written") or _as_judged(answer, row, index)).split()
     label, in_label = label_and_stage(answer.label)
-    written = {cell.stage for cell in (now, model) if cell and cell.stage}
-    if answer.stage in written and not (every and now and label is now.label and not in_label):
-        answer = Answer(answer.source, answer.photo, answer.x, answer.y, answer.label)
-    if every or name_key(row["reviewed"]) in _YES:
-        return answer
-    if model and label is model.label and not (answer.stage or in_label):
-        return None
-    chance = row.get("probability")
-    if chance and model and abs(parse_number(chance) - (model.probability or 0)) > 0.006:
+    relabelled = label != was or (in_label is not None and [in_label] != was_stage)
+    if [answer.stage] == was_stage and (relabelled or not every):
+        answer = replace(answer, stage=None)
+    ticked = name_key(row["reviewed"]) in _YES and was_reviewed == "no"
+    if every or relabelled or ticked or answer.stage:
+        found.answers.append(answer)
+    else:
+        found.pass_over(cell_at(index.results.field(answer.photo), answer.x, answer.y), label)
+
+
+def _as_judged(answer: Answer, row: dict[str, str], index: PhotoIndex) -> str:
+    """What a row without `written` must have said, if the model is still the same."""
+    model, chance = cell_at(index.judged(answer.photo), answer.x, answer.y), row.get("probability")
+    if not model or (chance and abs(parse_number(chance) - (model.probability or 0)) > 0.006):
+        if name_key(row["reviewed"]) in _YES:
+            return f"{answer.label.split()[0]} no"
         raise UsageError(
             "the photo has been counted again since this row was written, so an edit cannot be "
             "told from the earlier model's label; keep your own rows, and set reviewed to yes"
         )
-    return answer
+    return f"{model.label} no {model.stage or ''}"
 
 
 def _from_labelme(found: Answers, path: Path, index: PhotoIndex, every: bool) -> None:
@@ -145,7 +155,7 @@ def _from_crops(found: Answers, folder: Path, index: PhotoIndex, every: bool) ->
             label = cell.label  # Gametocytes are exported among the infected cells.
         as_it_is = label is cell.label and not stage
         if whole and (as_it_is or file.relative_to(folder).as_posix() in written):
-            found.passed_over += 1
+            found.pass_over(cell, label)
             continue
         _check_crop(file, photo, cell)
         found.answers.append(Answer(str(file), photo, cell.cell.x, cell.cell.y, label, stage))

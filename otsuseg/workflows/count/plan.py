@@ -31,6 +31,11 @@ class Plan:
     emptied: list[Sample] = field(default_factory=list)
     others: list[Sample] = field(default_factory=list)
 
+    def holders(self, place: int) -> list[Sample]:
+        """The samples that have so far held a group's photos."""
+        keys = ((place, name) for name in self.groups[place].photos)
+        return [self.photos[key][0] for key in keys if key in self.photos]
+
     def refusal(self, *, adds: bool) -> str | None:
         """Why going on would lose a count, or pool two patients."""
         if lost := [(sample, photo) for sample, photo in self.not_given if not photo.refusal]:
@@ -64,6 +69,8 @@ def plan_count(results: Results, groups: Sequence[Group], digests: Digests) -> P
                 free[photo.digest].append((sample, photo))
         else:
             plan.others.append(sample)
+            for photo in filter(is_given, own):
+                free[photo.digest].append((sample, photo))
     for rank in (2, 1, 0):  # Of equal files, each takes the stored photo that is most like it.
         for (n, name), digest in digests.items():
             for sample, photo in () if (n, name) in plan.photos else free[digest]:
@@ -71,13 +78,11 @@ def plan_count(results: Results, groups: Sequence[Group], digests: Digests) -> P
                     plan.photos[n, name] = sample, photo
                     free[digest].remove((sample, photo))
                     break
-    plan.not_given = [pair for pairs in free.values() for pair in pairs]
+    plan.not_given = [pair for pairs in free.values() for pair in pairs if pair[0] in touched]
     by_name = {(sample.counted_as, sample.is_control): sample for sample in touched}
     plan.samples = [by_name.pop((group.name, group.is_control), None) for group in groups]
     for n, group in enumerate(groups):  # A sample under a new name keeps its date and settings.
-        sources = {
-            plan.photos[n, name][0].counted_as for name in group.photos if (n, name) in plan.photos
-        }
+        sources = {holder.counted_as for holder in plan.holders(n)}
         if not plan.samples[n] and len(sources) == 1:
             plan.samples[n] = by_name.pop((sources.pop(), group.is_control), None)
     plan.emptied = list(by_name.values())
@@ -90,7 +95,9 @@ def carry_out(results: Results, plan: Plan, digests: Digests, *, overwrite: bool
     with results.changing():
         results.delete(photos=[photo for _, photo in plan.not_given])
         for n, (group, stored) in enumerate(zip(plan.groups, plan.samples, strict=True)):
-            sample = results.sample(stored.id) if stored else Sample(group.name)
+            counts = {holder.red_cells_per_ul for holder in plan.holders(n)}
+            new = Sample(group.name, red_cells_per_ul=counts.pop() if len(counts) == 1 else None)
+            sample = results.sample(stored.id) if stored else new
             name = sample.name if sample.counted_as == group.name else group.name
             results.save_sample(
                 replace(sample, name=name, counted_as=group.name, is_control=group.is_control)

@@ -24,6 +24,7 @@ from otsuseg.labels.outlines import EXPORTS
 from otsuseg.progress import log
 from otsuseg.samples import Photo, Results, Sample, open_results
 from otsuseg.samples.counted import checked_control, counted
+from otsuseg.samples.model import remember_model, remembered_model
 from otsuseg.samples.opening import has_store, holds_results, opened
 from otsuseg.samples.photo_files import read_photo
 from otsuseg.smears import quality
@@ -100,6 +101,9 @@ def counting(
         drawn = output.work / writing.DRAWN if output else None
         filling = Filling(results, classifier, diameter, jobs, drawn)
         negative = _count_control(filling, stored.pop(0), slides[0]) if slides else None
+        if not model and (last := remembered_model(results)):
+            log.warning("Counting with the built-in model. For the last one, add --model %s.", last)
+        remember_model(results, Path(model) if model else None)
         for sample, group in zip(stored, groups, strict=True):
             earlier = Sample("") if overwrite else sample
             results.save_sample(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import zlib
 from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +23,7 @@ from otsuseg.reports import count_tables as tables
 from otsuseg.reports.overview import agreement_plot, overview_page
 from otsuseg.samples import Counted, Results, Sample, written
 from otsuseg.samples.counted import counted
+from otsuseg.samples.database import FILE
 from otsuseg.samples.photo_files import EARLIER, UPLOADS, MissingPhotoError
 from otsuseg.samples.results import NoSuchSampleError
 from otsuseg.workflows.count.field_files import FOLDERS, FieldFile, field_files
@@ -33,7 +35,8 @@ DRAWN = "drawn"
 """In the work folder: pictures that were made while a photo was in memory, under their state."""
 
 _PLOT = "agreement.svg"
-_RESERVED = rf".*\.(csv|html|svg|sqlite.*)|{UPLOADS}|{EARLIER}|({EDITED}|{TAUGHT})(-\d+)?"
+_OWN_NAMES = "|".join(map(re.escape, (*TABLES, OVERVIEW, _PLOT, UPLOADS, EARLIER)))
+_RESERVED = rf"{_OWN_NAMES}|({re.escape(FILE)}|report\.html|summary\.json|{EDITED}|{TAUGHT})(-\w+)?"
 _SECONDS_TO_WAIT = 5
 
 
