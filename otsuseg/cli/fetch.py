@@ -16,7 +16,8 @@ from otsuseg.cli.common import PATH, finish, json_option
 def command(name: str, out: Path, as_json: bool, **source: str | None) -> None:
     """Download the NIH set of 27,558 labelled cells.
 
-    From Rajaraman et al. 2018, courtesy of the U.S. National Library of Medicine.
+    From Rajaraman et al. 2018, courtesy of the U.S. National Library of Medicine. A download
+    that drops is tried again, and goes on from where it stopped.
 
     \b
     Example:

@@ -3,33 +3,27 @@
 import shutil
 import zipfile
 from pathlib import Path
-from typing import Any
 
+from otsuseg.datasets.download import download
 from otsuseg.errors import OtsusegError
+from otsuseg.progress import log
 
 URL = "https://data.lhncbc.nlm.nih.gov/public/Malaria/cell_images.zip"
 SHA256 = "0a949556b2414159b5100192609805376654c4266d8d187be9b1922fad43c668"
 
 
-def download_nih(
-    folder: Path, *, url: str = URL, sha256: str = SHA256, progress: Any = False
-) -> None:
+def download_nih(folder: Path, *, url: str = URL, sha256: str = SHA256) -> None:
     """Make ``folder`` with the two class folders. It appears only when it is complete."""
-    import pooch
-
-    pooch.get_logger().setLevel("WARNING")
     scratch = folder.with_name(f".{folder.name}.download")
+    archive = scratch / "cell_images.zip"
     try:
-        archive = pooch.retrieve(
-            url, f"sha256:{sha256}", "cell_images.zip", scratch, progressbar=progress
-        )
-    except ValueError as error:
-        raise OtsusegError(f"{url} is not the expected file: {error}") from error
+        download(url, archive, sha256=sha256)
     except OSError as error:
         raise OtsusegError(
-            f"cannot download {url}: {error}\nRun the command again, or save that file as "
-            f"{scratch / 'cell_images.zip'} with a browser first."
+            f"cannot download {url}: {error}\nRun the command again to go on from where it "
+            f"stopped, or save that file as {archive} with a browser first."
         ) from error
+    log.info("Unpacking.")
     with zipfile.ZipFile(archive) as members:
         members.extractall(scratch, [name for name in members.namelist() if name.endswith(".png")])
     if folder.exists():
