@@ -30,6 +30,8 @@ class Trial:
     epochs: int = 0
     folds: dict[int, tuple[float, float, float]] = field(default_factory=dict)
     """Accuracy, log loss and seconds of each finished fold in its latest round."""
+    first_accuracy: float = math.nan
+    """Its mean in the first round, which every trial runs."""
 
     def column(self, index: int) -> list[float]:
         return [self.folds[fold][index] for fold in sorted(self.folds)]
@@ -69,6 +71,8 @@ def best_trial(
                 trial.round, trial.folds = number, {}
                 trial.epochs = math.ceil(trial.recipe.epochs * current.epoch_share)
             _run_round(cells, run_fits, ranked, splits[: current.folds], trials, table)
+            for trial in ranked if number == 1 else ():
+                trial.first_accuracy = float(np.mean(trial.column(0)))
             ranked = sorted(ranked, key=Trial.rank)
     if ranked[0].diverged:
         raise OtsusegError("every remaining trial diverged; try lower learning rates")
