@@ -24,6 +24,8 @@ from otsuseg.cli.segment import method_option
     multiple=True,
     help="A LabelMe label or mask value that means parasite; repeat it for several.",
 )
+@click.option("--patients", type=EXISTING, help="A CSV with file and patient, for the intervals.")
+@click.option("--patient-pattern", metavar="REGEX", help="Its first group is an image's patient.")
 @out_option("validation", "validation.csv and worst-cases.png")
 @jobs_option
 @json_option
@@ -48,6 +50,10 @@ def command(as_json: bool, **options: Any) -> None:
     ):
         spread = " (95% interval {:.3f} to {:.3f})".format(*interval) if interval else ""
         lines.append(f"{title} {'none' if mean is None else f'{mean:.3f}'}{spread}")
+    if result.patients:
+        lines.append(f"Patients:  {result.patients:,}")
+    elif result.dice_interval:
+        lines.append("The intervals take each image as another patient; if not, give --patients.")
     if result.both_empty:
         lines.append(f"Both masks empty: {result.both_empty:,}, left out of the means")
     if result.errors:

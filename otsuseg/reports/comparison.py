@@ -1,50 +1,89 @@
-"""The heat map and page of ``compare``."""
+"""The tables, figures and page of ``compare``."""
 
 from collections.abc import Mapping
-from typing import Any
+from pathlib import Path
 
-import numpy as np
-
-from otsuseg.reports.comparison_tables import pair_table, run_table
-from otsuseg.reports.figures import figure_bytes, new_figure, plain
-from otsuseg.reports.page import data_url, render_page
-from otsuseg.scoring.classification import METRIC_NAMES
+from otsuseg.files import write_bytes, write_csv, write_text
+from otsuseg.reports import comparison_tables as tables
+from otsuseg.reports.comparison_figures import accuracies, differences, heat_map, roc_curves
+from otsuseg.reports.figures import figure_bytes
+from otsuseg.reports.journal import figure_files, journal_style, write_figures
+from otsuseg.reports.page import render_page
+from otsuseg.reports.table_formats import (
+    LATEX_PREAMBLE,
+    Table,
+    latex_table,
+    latex_text,
+    markdown_table,
+    markdown_text,
+)
 from otsuseg.scoring.pairs import Pair
+from otsuseg.scoring.predictions import Predictions
 
-_COSTS = {
-    "parameters": ("Parameters (millions)", 1e6),
-    "model_bytes": ("Size (MB)", 1e6),
-    "milliseconds_per_image": ("ms an image", 1),
-}
-_LOWER_IS_BETTER = ("fpr", "fnr", "log_loss", "brier", *_COSTS)
+FILES = (
+    *(f"comparison.{kind}" for kind in ("csv", "json", "html", "md", "tex")),
+    *("pairs.csv", "settings.csv", "heatmap.png"),
+    *figure_files("accuracy", "differences", "roc", "heatmap"),
+)
+_MAIN_CAPTION = (
+    "Test results, with 95% intervals over {0} in brackets. p is for accuracy against the "
+    "first row, from an exact sign-flip test over {0} with Holm's adjustment for all pairs."
+)
+_PAIRS_CAPTION = (
+    "Paired tests. Differences are in percentage points of accuracy. Rely on the sign-flip test "
+    "over {0}, which Holm's method adjusts for the number of pairs. McNemar's test takes "
+    "cells as independent, and so finds differences too readily. DeLong's is of ROC-AUC, over "
+    "{0}. The t-test is of accuracy by fold."
+)
 
 
-def comparison_report(runs: Mapping[str, Any], pairs: list[Pair], picture: bytes) -> str:
-    return render_page(
+def write_comparison(
+    folder: Path,
+    scored: Mapping[str, Predictions],
+    runs: tables.Runs,
+    pairs: list[Pair],
+    settings: tables.Runs,
+    notes: list[str],
+) -> None:
+    """Everything in ``FILES`` but the JSON."""
+    differing = tables.settings_table(settings)
+    known = {len(set(each.groups)) < len(each.groups) for each in scored.values()}
+    unit = "patients where known" if len(known) > 1 else "patients" if True in known else "images"
+    captioned: dict[str, Table] = {
+        _MAIN_CAPTION.format(unit): tables.manuscript_table(runs, pairs),
+        "Mean ± standard deviation over folds.": tables.fold_table(runs),
+        _PAIRS_CAPTION.format(unit): tables.pair_table(pairs),
+        "Settings that differ between the runs.": differing,
+    }
+    captioned = {caption: table for caption, table in captioned.items() if len(table) > 1}
+    markdown = [f"{caption}\n\n{markdown_table(table)}\n" for caption, table in captioned.items()]
+    remarks = [f"Note: {markdown_text(note)}\n" for note in notes]
+    write_text(folder / "comparison.md", "\n".join([*markdown, *remarks]))
+    latex = [f"{latex_table(table, caption)}\n" for caption, table in captioned.items()]
+    comments = [f"% {latex_text(note)}\n" for note in notes]
+    write_text(folder / "comparison.tex", "\n".join([LATEX_PREAMBLE, *latex, *comments]))
+    for name, records in (
+        ("comparison.csv", tables.run_records(runs, pairs)),
+        ("pairs.csv", tables.pair_records(pairs)),
+    ):
+        write_csv(folder / name, list(records[0]), (list(each.values()) for each in records))
+    write_csv(folder / "settings.csv", differing[0], differing[1:])
+
+    with journal_style():
+        overview = heat_map(runs)
+        write_bytes(folder / "heatmap.png", figure_bytes(overview, dpi=200))
+        figures = {
+            "accuracy": accuracies(runs),
+            "differences": differences(pairs),
+            "roc": roc_curves(scored, runs),
+            "heatmap": overview,
+        }
+        pictures = write_figures(folder, figures)
+    page = render_page(
         "comparison.html",
-        runs=run_table(runs),
-        pairs=pair_table(pairs),
+        tables=captioned | {"Size and speed.": tables.run_table(runs)},
+        notes=notes,
         refused=[pair for pair in pairs if pair.refused],
-        heat_map=data_url(picture),
+        pictures=pictures,
     )
-
-
-def heat_map(runs: Mapping[str, Any]) -> bytes:
-    """Each column is shaded on its own, from its worst run to its best."""
-    columns = {key: (name, 1) for key, name in METRIC_NAMES.items()} | _COSTS
-    values = np.array([[run[key] for key in columns] for run in runs.values()], float)
-    values /= [unit for _, unit in columns.values()]
-    merit = values * [-1 if key in _LOWER_IS_BETTER else 1 for key in columns]
-    merit -= np.fmin.reduce(merit)
-    merit /= np.fmax(np.fmax.reduce(merit), 1e-12)
-    figure = new_figure(13, 1.9 + 0.4 * len(runs))
-    axes = figure.subplots()
-    axes.imshow(merit, cmap="Blues", vmin=-0.1, vmax=1.3, aspect="auto")
-    for (row, column), value in np.ndenumerate(values):
-        text = "n/a" if np.isnan(value) else f"{value:.3f}"[:5]
-        colour = "white" if merit[row, column] > 0.7 else "black"
-        axes.text(column, row, text, ha="center", va="center", color=colour, size=9)
-    axes.set_xticks(range(len(columns)), [n for n, _ in columns.values()], rotation=35, ha="right")
-    axes.set_yticks(range(len(runs)), map(plain, runs))
-    axes.set_title("Darker is better, within each column")
-    return figure_bytes(figure)
+    write_text(folder / "comparison.html", page)

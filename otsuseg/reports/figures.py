@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -24,7 +25,7 @@ def figure_bytes(figure: Figure, kind: str = "png", *, dpi: int = 110) -> bytes:
     buffer = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(kind)
     # Journals refuse the PDF default of Type 3 fonts.
-    settings = {"text.usetex": False, "svg.hashsalt": "otsuseg", "pdf.fonttype": 42}
+    settings: Any = {"text.usetex": False, "svg.hashsalt": "otsuseg", "pdf.fonttype": 42}
     # The bundled font lacks CJK glyphs, and says so once for each.
     with warnings.catch_warnings(action="ignore"), matplotlib.rc_context(settings):
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=undated)

@@ -1,7 +1,7 @@
 """Classification metrics with intervals.
 
-They are computed for many weightings of the cells at once, which makes a thousand resamples take
-about a second. Tests hold them equal to scikit-learn's.
+They are computed for many weightings of the cells at once, which keeps the jackknife quick.
+Tests hold them equal to scikit-learn's.
 """
 
 from typing import Any
@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from otsuseg.scoring.bootstrap import patient_weights, percentile_interval
+from otsuseg.scoring.intervals import leaving_each_out
+from otsuseg.scoring.per_class import class_metrics
 from otsuseg.scoring.predictions import Predictions
+from otsuseg.scoring.scales import metric_scales
 
 Values = dict[str, NDArray[Any]]
 
@@ -32,6 +34,7 @@ METRIC_NAMES = {
     "brier": "Brier score",
 }
 SMALLEST_PROBABILITY = 1e-7
+_OF_PROBABILITIES = ("roc_auc", "pr_auc", "log_loss", "brier")
 
 
 def point_metrics(scored: Predictions) -> dict[str, float | None]:
@@ -45,18 +48,12 @@ def point_metrics(scored: Predictions) -> dict[str, float | None]:
 
 def classification_metrics(scored: Predictions) -> dict[str, Any]:
     """The point metrics, their 95% intervals over patients, and the counts behind them."""
-    blocks = [_weighted_metrics(scored, weights) for weights in patient_weights(scored.groups)]
-    several = len(set(scored.groups)) > 1
     point = point_metrics(scored)
     return {
         **point,
         "recall": point["sensitivity"],
-        "intervals": {
-            name: percentile_interval(np.concatenate([b[name] for b in blocks]))
-            if several
-            else None
-            for name in METRIC_NAMES
-        },
+        "intervals": _intervals(scored, point),
+        "per_class": class_metrics(scored),
         "images": len(scored.labels),
         "classes": list(scored.classes),
         "positive_class": None if scored.positive is None else scored.classes[scored.positive],
@@ -70,11 +67,32 @@ def confusion_matrix(scored: Predictions) -> NDArray[Any]:
     return _confusions(scored, np.ones((1, len(scored.labels))))[0].astype(int)
 
 
+def class_auc(scored: Predictions, number: int) -> float | None:
+    """ROC-AUC of one class against the rest."""
+    truth = scored.labels == number
+    if truth.all() or not truth.any():
+        return None
+    return float(_areas(scored.probabilities[:, number], truth, np.ones((1, len(truth))))[0, 0])
+
+
 def scored_classes(scored: Predictions) -> list[int]:
     """The classes that one-against-the-rest metrics are averaged over."""
     if len(scored.classes) == 2 and scored.positive is not None:
         return [scored.positive]
     return np.unique(scored.labels).tolist()
+
+
+def _intervals(scored: Predictions, point: dict[str, float | None]) -> dict[str, Any]:
+    if len(set(scored.groups)) < 2:
+        return dict.fromkeys(METRIC_NAMES)
+    blocks = [_weighted_metrics(scored, weights) for weights in leaving_each_out(scored.groups)]
+    scales = metric_scales(scored, scored_classes(scored))
+    return {
+        name: None
+        if (value := point[name]) is None
+        else scales[name].interval(value, np.concatenate([block[name] for block in blocks]))
+        for name in METRIC_NAMES
+    }
 
 
 def _confusions(scored: Predictions, weights: NDArray[Any]) -> NDArray[Any]:
@@ -86,22 +104,28 @@ def _confusions(scored: Predictions, weights: NDArray[Any]) -> NDArray[Any]:
 
 
 def _weighted_metrics(scored: Predictions, weights: NDArray[Any]) -> Values:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        counted = _from_confusions(_confusions(scored, weights), scored_classes(scored))
+        if not scored.has_probabilities:
+            return counted | dict.fromkeys(_OF_PROBABILITIES, np.full(len(weights), np.nan))
+        return counted | _from_probabilities(scored, weights)
+
+
+def _from_probabilities(scored: Predictions, weights: NDArray[Any]) -> Values:
     classes = scored_classes(scored)
     truth = np.eye(len(scored.classes))[scored.labels]
     likelihood = (scored.probabilities * truth).sum(axis=1).clip(SMALLEST_PROBABILITY, 1)
     squared_error = ((scored.probabilities - truth) ** 2).sum(axis=1)
     if len(scored.classes) == 2:
         squared_error /= 2  # The binary convention counts one class only.
-    with np.errstate(divide="ignore", invalid="ignore"):
-        areas = [_areas(scored.probabilities[:, k], truth[:, k], weights) for k in classes]
-        roc_auc, pr_auc = np.mean(areas, axis=0)
-        return {
-            **_from_confusions(_confusions(scored, weights), classes),
-            "roc_auc": roc_auc,
-            "pr_auc": pr_auc,
-            "log_loss": weights @ -np.log(likelihood) / weights.sum(axis=1),
-            "brier": weights @ squared_error / weights.sum(axis=1),
-        }
+    areas = [_areas(scored.probabilities[:, k], truth[:, k], weights) for k in classes]
+    roc_auc, pr_auc = np.mean(areas, axis=0)
+    return {
+        "roc_auc": roc_auc,
+        "pr_auc": pr_auc,
+        "log_loss": weights @ -np.log(likelihood) / weights.sum(axis=1),
+        "brier": weights @ squared_error / weights.sum(axis=1),
+    }
 
 
 def _from_confusions(matrices: NDArray[Any], classes: list[int]) -> Values:

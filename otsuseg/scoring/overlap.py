@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from otsuseg.images import Mask
-from otsuseg.scoring.bootstrap import patient_weights, percentile_interval
+from otsuseg.scoring.intervals import mean_interval
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Overlap:
 
 @dataclass(frozen=True)
 class MeanOverlap:
-    """Means over the images in which either mask has a pixel, with 95% bootstrap intervals."""
+    """Means over the images in which either mask has a pixel, with 95% intervals."""
 
     images: int
     both_empty: int
@@ -56,14 +56,14 @@ def overlap(reference: Mask, predicted: Mask) -> Overlap:
     return Overlap(*(int(np.count_nonzero(mask)) for mask in masks))
 
 
-def mean_overlap(overlaps: Sequence[Overlap]) -> MeanOverlap:
-    """Average over images. Intervals resample images, and need at least two."""
-    scores = np.array([(each.dice, each.iou) for each in overlaps if each.dice is not None])
-    dice, iou = scores.mean(axis=0).tolist() if len(scores) else (None, None)
-    dice_interval = iou_interval = None
-    if len(scores) > 1:
-        blocks = patient_weights(np.arange(len(scores)))
-        means = np.concatenate([weights @ scores / len(scores) for weights in blocks])
-        dice_interval, iou_interval = map(percentile_interval, means.T)
-    both_empty = len(overlaps) - len(scores)
-    return MeanOverlap(len(overlaps), both_empty, dice, iou, dice_interval, iou_interval)
+def mean_overlap(overlaps: Sequence[Overlap], groups: Sequence[str] | None = None) -> MeanOverlap:
+    """Average over images. Intervals need two ``groups``: each image's patient, or else itself."""
+    counted = [row for row, each in enumerate(overlaps) if each.dice is not None]
+    both_empty = len(overlaps) - len(counted)
+    if not counted:
+        return MeanOverlap(len(overlaps), both_empty, None, None, None, None)
+    dice, iou = np.array([(overlaps[row].dice, overlaps[row].iou) for row in counted]).T
+    patients = np.array(counted if groups is None else [groups[row] for row in counted])
+    means = float(dice.mean()), float(iou.mean())
+    intervals = mean_interval(dice, patients), mean_interval(iou, patients)
+    return MeanOverlap(len(overlaps), both_empty, *means, *intervals)

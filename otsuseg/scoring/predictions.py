@@ -40,6 +40,11 @@ class Predictions:
     labels: NDArray[Any]
     predicted: NDArray[Any]
     probabilities: NDArray[Any]
+    """All NaN for another tool that gave verdicts alone."""
+
+    @property
+    def has_probabilities(self) -> bool:
+        return not np.isnan(self.probabilities).all()
 
     @property
     def correct(self) -> NDArray[Any]:

@@ -73,5 +73,42 @@ def tune(
             "trial": best.number,
             "settings": best.settings,
             "accuracy": np.mean(best.column(0)),
+            "trials": [_record(trial) for trial in sorted(trials, key=Trial.rank)],
+            "effects": _effects(trials),
         }
         return fit_and_test(run, cells, Job(best.recipe, holdout), search=search)
+
+
+def _record(trial: Trial) -> dict[str, Any]:
+    scores, finished = trial.column(0), not trial.diverged
+    return {
+        "trial": trial.number,
+        "settings": trial.settings,
+        "round": trial.round,
+        "max_epochs": trial.epochs,
+        "folds": len(scores),
+        "accuracy": float(np.mean(scores)) if finished else None,
+        "deviation": float(np.std(scores, ddof=1)) if finished and scores[1:] else None,
+    }
+
+
+def _effects(trials: list[Trial]) -> dict[str, list[dict[str, Any]]]:
+    """Scores by each value of each setting. Only the first round treats every trial alike."""
+    effects = {}
+    for name in trials[0].settings:
+        levels: dict[str, list[Trial]] = {}
+        for trial in trials:
+            levels.setdefault(repr(trial.settings[name]), []).append(trial)
+        if len(levels) > 1:
+            effects[name] = [_level(name, alike) for alike in levels.values()]
+    return effects
+
+
+def _level(name: str, alike: list[Trial]) -> dict[str, Any]:
+    scores = [trial.first_accuracy for trial in alike if np.isfinite(trial.first_accuracy)]
+    return {
+        "value": alike[0].settings[name],
+        "accuracies": scores,
+        "mean": float(np.mean(scores)) if scores else None,
+        "diverged": len(alike) - len(scores),
+    }

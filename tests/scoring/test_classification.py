@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,7 +7,6 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
-from otsuseg.scoring.bootstrap import patient_weights
 from otsuseg.scoring.classification import classification_metrics, point_metrics
 from otsuseg.scoring.predictions import Predictions
 
@@ -56,19 +57,32 @@ def test_metrics_equal_scikit_learns(seed, class_count):
     assert point_metrics(scored) == pytest.approx(expected)
 
 
-def test_intervals_equal_those_from_repeating_patients_cells():
-    scored = predictions(0, 2)
-    weights = np.concatenate(list(patient_weights(scored.groups))).astype(int)
-    assert len(weights) == 1000
-    for group in np.unique(scored.groups):
-        assert not np.ptp(weights[:, scored.groups == group], axis=1).any()
-    areas = []
-    for row in weights:
-        drawn = scored.select(np.repeat(np.arange(len(row)), row))
-        infected, healthy = (drawn.probabilities[drawn.labels == k, 0] for k in (0, 1))
-        areas.append((np.sign(infected[:, None] - healthy).mean() + 1) / 2)
-    interval = classification_metrics(scored)["intervals"]["roc_auc"]
-    assert interval == pytest.approx(np.percentile(areas, [2.5, 97.5]))
+@pytest.mark.parametrize("class_count", [2, 3])
+def test_each_class_equals_scikit_learns_report(class_count):
+    scored = predictions(0, class_count, cells=87)
+    found = classification_metrics(scored)
+    expected = metrics.precision_recall_fscore_support(scored.labels, scored.predicted)
+    for key, values in zip(("precision", "recall", "f1", "images"), expected, strict=True):
+        assert [each[key] for each in found["per_class"].values()] == pytest.approx(values)
+    assert {each["too_small"] for each in found["per_class"].values()} == {class_count == 3}
+
+
+def test_the_positive_class_has_the_same_intervals_in_both_tables():
+    scored = predictions(1, 2)
+    found = classification_metrics(scored.select((scored.groups > 1) | (scored.labels == 1)))
+    own = found["per_class"]["a"]["intervals"]
+    assert own["recall"] == pytest.approx(found["intervals"]["sensitivity"])
+    assert own["precision"] == pytest.approx(found["intervals"]["precision"])
+
+
+@given(st.integers(0, 10**6), st.integers(2, 4), st.integers(2, 60))
+def test_every_interval_holds_its_figure_and_has_a_width(seed, class_count, cells):
+    found = classification_metrics(predictions(seed, class_count, cells))
+    json.dumps(found, allow_nan=False)
+    for name, interval in found["intervals"].items():
+        if interval:
+            assert interval[0] - 1e-9 <= found[name] <= interval[1] + 1e-9, name
+            assert interval[0] < interval[1], name
 
 
 def test_metrics_that_do_not_exist_are_none():

@@ -29,8 +29,15 @@ def test_the_interval_agrees_with_normal_theory():
     means = mean_overlap([Overlap(100, 100, int(count)) for count in shared])
     margin = 1.96 * shared.std() / 100 / 300**0.5
     expected = [means.mean_dice - margin, means.mean_dice + margin]
-    assert means.dice_interval == pytest.approx(expected, abs=0.003)
+    assert means.dice_interval == pytest.approx(expected, abs=0.004)
     assert means.iou_interval[0] < means.mean_iou < means.iou_interval[1]
+
+
+def test_images_of_few_patients_give_a_wider_interval():
+    overlaps = [Overlap(100, 100, 60 + 10 * (n // 30) + n % 5) for n in range(90)]
+    by_patient = mean_overlap(overlaps, [str(n // 30) for n in range(90)])
+    assert np.ptp(by_patient.dice_interval) > 4 * np.ptp(mean_overlap(overlaps).dice_interval)
+    assert mean_overlap(overlaps, ["one"] * 90).dice_interval is None
 
 
 def test_shapes_must_agree():

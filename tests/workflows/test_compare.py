@@ -1,8 +1,13 @@
 import json
 import shutil
+from dataclasses import replace
+from pathlib import Path
 
 import otsuseg
 from otsuseg.files import read_table
+from otsuseg.runs.info import read_info, write_info
+from otsuseg.runs.settings import with_settings
+from otsuseg.training.choice import choose_recipe
 
 
 def test_same_images_are_tested_and_others_refused(cli, trained_run, drawn_cells, tmp_path):
@@ -33,3 +38,30 @@ def test_shared_folds_add_the_paired_t_test(trained_run, tmp_path):
     # The folds lose 0.2, 0.2 and 0.1, so t = -5 with 2 degrees of freedom.
     assert round(pair.paired_t.p_value, 4) == 0.0377
     assert pair.delong is None
+
+
+def test_every_differing_setting_is_listed(cli, trained_run, drawn_cells, tmp_path):
+    info, other = read_info(trained_run), shutil.copytree(trained_run, tmp_path / "other")
+    changes = {"seed": 7, "head": [4, 2], "hue": 0, "name": "only a name"}
+    write_info(other, replace(info, recipe=with_settings(info.recipe, changes), ancestors=("x",)))
+    result = cli("compare", trained_run, other, "--out", tmp_path / "out")
+    listed = {row["setting"]: row["other"] for row in read_table(tmp_path / "out/settings.csv", [])}
+    assert listed == {"seed": "7", "head": "[4, 2]", "hue": "0.0", "earlier models": '["x"]'}
+    assert "differ in 4 settings" in result.stderr and "| hue " in result.stdout
+    assert "With 3 patients no p-value can be under 0.25" in result.stderr
+
+    scored = otsuseg.evaluate(drawn_cells, model=other, out=tmp_path / "scored").folder
+    assert otsuseg.compare([trained_run, scored]).settings.keys() == listed.keys()
+
+
+def test_naming_the_recipe_leaves_segmentation_as_the_only_difference():
+    raw, segmented = choose_recipe(None, {}), choose_recipe("default", {}, segmented=True)
+    assert segmented == with_settings(raw, {"segmentation": "stain"})
+
+
+def test_a_released_runs_intervals_are_worked_out_anew(tmp_path):
+    released = Path(__file__).parents[1] / "released/0.1.0/run"
+    comparison = otsuseg.compare([released, shutil.copytree(released, tmp_path / "copy")])
+    assert comparison.runs["run"]["accuracy"] == 1
+    assert comparison.runs["run"]["intervals"]["accuracy"][0] < 0.9
+    assert not comparison.settings

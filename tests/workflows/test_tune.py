@@ -38,6 +38,18 @@ def test_a_diverging_trial_is_survived_and_the_winner_saved(local):
     assert read_json(local / "model.json")["recipe"]["learning_rate"] == 0.004
 
 
+def test_the_report_shows_the_trials_and_each_settings_effect(local):
+    search, rows = read_json(local / "metrics.json")["search"], outcome(local)[0]
+    diverging, winning = search["effects"]["learning_rate"]
+    assert (diverging["diverged"], diverging["mean"], winning["value"]) == (1, None, 0.004)
+    assert winning["mean"] == pytest.approx(float(rows[0]["mean_accuracy"]), abs=1e-6)
+    page = (local / "report.html").read_text("utf-8")
+    assert ">diverged<" in page
+    for name in ("trials", "effect-learning_rate"):
+        assert f"figures/{name}.pdf" in page and (local / f"figures/{name}.pdf").is_file()
+    assert "chosen from 2 combinations" in (local / "methods.txt").read_text("utf-8")
+
+
 def test_a_search_resumes_and_never_touches_test_patients(
     local, drawn_cells, tmp_path, monkeypatch
 ):

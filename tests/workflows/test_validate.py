@@ -56,6 +56,21 @@ def test_scores_table_and_picture(cli):
     assert read_image(Path("validation/worst-cases.png")).shape[1] > 600
 
 
+def test_intervals_are_over_patients_where_they_are_known(cli):
+    Path("notes/a.json").unlink()
+    for seed in range(8):
+        annotate(f"p{seed % 2}-{seed}", draw_cell(seed, infected=True))
+    assert "give --patients" in cli("validate", "--masks", "notes").stdout
+    by_image = otsuseg.validate("notes")
+    by_patient = otsuseg.validate("notes", patient_pattern=r"(p\d)-")
+    assert (by_image.patients, by_patient.patients) == (0, 2)
+    assert by_patient.dice_interval[0] < by_image.dice_interval[0]
+    Path("who.csv").write_text(
+        "file,patient\n" + "".join(f"p{n % 2}-{n}.png,A\n" for n in range(8))
+    )
+    assert otsuseg.validate("notes", patients="who.csv").dice_interval is None
+
+
 def test_only_empty_pairs_give_no_mean(cli):
     annotate("a", HEALTHY)
     result = cli("validate", "--masks", "notes")

@@ -10,6 +10,7 @@ from otsuseg.files import write_bytes, write_csv
 from otsuseg.files.output import Output
 from otsuseg.inference.session import Session
 from otsuseg.progress import log
+from otsuseg.reports.methods import methods_paragraph
 from otsuseg.runs.info import ONNX_FILE, write_info
 from otsuseg.scoring.classification import classification_metrics
 from otsuseg.scoring.predictions import Predictions
@@ -97,6 +98,7 @@ def write_run(
         root=cells.dataset.root,
         history=fitted.history,
         recipe=job.recipe,
+        methods=methods_paragraph(info, metrics),
     )
     write_info(run.staged, info)
     run.publish()

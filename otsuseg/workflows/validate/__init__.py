@@ -1,11 +1,13 @@
 """Score the segmentation against masks that people have drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from otsuseg.datasets.labelled import Dataset, LabelledImage
+from otsuseg.datasets.patients import assign_patients
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.files import write_bytes, write_csv
 from otsuseg.files.output import Output, PathLike, claim, places
@@ -33,6 +35,8 @@ class ValidateResult(MeanOverlap):
     scores: dict[str, Overlap]
     errors: dict[str, str]
     out: Path | None = None
+    patients: int = 0
+    """How many are known. An image without one counts as independent of the others."""
 
     def summary(self) -> dict[str, Any]:
         """Return the means and counts, without each file's entry."""
@@ -46,6 +50,8 @@ def validate(
     images: PathLike | None = None,
     method: str = "stain",
     labels: str | Sequence[str] = (),
+    patients: PathLike | None = None,
+    patient_pattern: str | None = None,
     out: PathLike | None = None,
     overwrite: bool = False,
     jobs: int | None = None,
@@ -59,6 +65,8 @@ def validate(
         images: Where the images are, unless the LabelMe files tell.
         method: `stain` or `global`.
         labels: The LabelMe labels or mask values that mean parasite, if there are several.
+        patients: A CSV file with `file` and `patient`, for the intervals.
+        patient_pattern: A regular expression whose first group is the patient in an image's name.
         out: Folder for `validation.csv` and `worst-cases.png`; None writes nothing.
         overwrite: Replace other results in `out`.
         jobs: Worker processes; None is one for each core.
@@ -69,20 +77,27 @@ def validate(
     check_method(method)
     root, image_root = Path(masks), Path(images) if images is not None else None
     labels = [labels] if isinstance(labels, str) else labels
+    table = Path(patients) if patients else None
+    assign = partial(assign_patients, table=table, pattern=patient_pattern)
     if out is None:
-        return _scored(root, image_root, method, labels, jobs)[0]
+        return _scored(root, image_root, method, labels, assign, jobs)[0]
     _check_out(Path(out), root, image_root)
     inputs, writes = places(root, image_root), (TABLE, PICTURE)
     with claim(
         out, command="validate", inputs=inputs, writes=writes, overwrite=overwrite
     ) as output:
-        report, references = _scored(root, image_root, method, labels, jobs)
+        report, references = _scored(root, image_root, method, labels, assign, jobs)
         _write(output, report, references)
     return replace(report, out=output.path)
 
 
 def _scored(
-    root: Path, image_root: Path | None, method: str, labels: Sequence[str], jobs: int | None
+    root: Path,
+    image_root: Path | None,
+    method: str,
+    labels: Sequence[str],
+    assign: Callable[[Dataset], Dataset],
+    jobs: int | None,
 ) -> tuple[ValidateResult, dict[str, Reference]]:
     inputs = gather(root, image_root)
     has_pictures = not all(is_labelme(reference.path) for reference in inputs.references)
@@ -93,6 +108,10 @@ def _scored(
 
     errors = {name(path): cause for path, cause in inputs.errors.items()}
     references = {name(reference.path): reference for reference in inputs.references}
+    named = (LabelledImage((r.image or r.path).as_posix(), "") for r in references.values())
+    owners = dict(
+        zip(references, assign(Dataset(image_root or root, tuple(named))).images, strict=True)
+    )
     work = partial(_score, method, chosen)
     results = map_in_order(work, references.values(), jobs=jobs, chunk_size=16)
     scores, values = {}, list[set[str]]()
@@ -112,8 +131,11 @@ def _scored(
     if not scores:
         raise OtsusegError(causes[-1] + ("\nNothing could be scored." if causes[1:] else ""))
 
-    means = asdict(mean_overlap(list(scores.values())))
-    report = ValidateResult(**means, method=method, labels=chosen, scores=scores, errors=errors)
+    means = asdict(mean_overlap(list(scores.values()), [owners[file].group for file in scores]))
+    known = len({owners[file].patient for file in scores} - {None})
+    report = ValidateResult(
+        **means, method=method, labels=chosen, scores=scores, errors=errors, patients=known
+    )
     return report, references
 
 
