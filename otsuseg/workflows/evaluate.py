@@ -19,7 +19,7 @@ from otsuseg.runs.info import INFO_FILE
 from otsuseg.scoring.classification import classification_metrics
 from otsuseg.scoring.predictions import Predictions, predictions_for
 from otsuseg.training.data import seen_by
-from otsuseg.workflows.results import RESULT_FILES, Result, write_results
+from otsuseg.workflows.results import RESULT_FILES, Result, model_settings, write_results
 
 
 def evaluate(
@@ -142,6 +142,7 @@ def _costs(ensemble: Ensemble) -> dict[str, Any]:
     members = ensemble.members
     return {
         "model": " + ".join(member.name for member in members),
+        "settings": {} if members[1:] else model_settings(members[0].info),
         "parameters": sum(member.info.parameters or 0 for member in members) or None,
         "model_bytes": sum(member.session.size for member in members),
         "milliseconds_per_image": sum(m.session.milliseconds_per_image() for m in members),
