@@ -20,6 +20,7 @@ from otsuseg.runs.recipe import Recipe
 from otsuseg.runs.settings import flatten_settings
 from otsuseg.training.choice import choose_recipe
 from otsuseg.training.data import TrainingSet, load_training_set
+from otsuseg.workflows.results import FIGURE_FILES
 
 
 @contextmanager
@@ -46,7 +47,7 @@ def open_training(
         options["out"] or FirstFree(Path("runs", name)),
         command="train",
         inputs=[fingerprint(options | {"jobs": None, "scheduler": None}, recipe)],
-        writes=(INFO_FILE, KERAS_FILE, "trials.csv"),
+        writes=(INFO_FILE, KERAS_FILE, "trials.csv", *FIGURE_FILES),
         exclusive=True,
         overwrite=options["overwrite"],
     ) as run:
