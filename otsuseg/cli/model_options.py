@@ -105,7 +105,7 @@ training_options = _together(
 
 
 def finish_result(result: "Result", *, as_json: bool) -> None:
-    from otsuseg.reports.numbers import interval_text, metric_text
+    from otsuseg.reports.numbers import interval_text, metric_text, small_class_notes
 
     metrics = result.metrics
     count = metrics["patients"]
@@ -121,6 +121,7 @@ def finish_result(result: "Result", *, as_json: bool) -> None:
             mean, deviation = (metrics["folds"][name][key] for key in ("mean", "deviation"))
             line += f"  folds {metric_text(name, mean)} +- {metric_text(name, deviation)}"
         lines.append(line)
+    lines += small_class_notes(metrics["per_class"])
     if result.folder:
         lines.append(f"Report: {result.folder / 'report.html'}")
     summary = {**metrics, "out": result.folder}
