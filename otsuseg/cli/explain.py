@@ -1,5 +1,6 @@
 """The `explain` command."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -25,20 +26,30 @@ llm_model_option = click.option(
     type=click.Choice(["gradcam", "lime", "features"]),
     help="What to draw beside the outline.  [default: gradcam if possible, else lime]",
 )
-@out_option("explanations", "the picture and the text")
+@click.option(
+    "--sheet", default=12, show_default=True, help="The most cells on a folder's contact sheet."
+)
+@out_option("explanations", "the pictures and the text")
 @llm_option
 @llm_model_option
 @json_option
 def command(image: Path, as_json: bool, **options: Any) -> None:
-    """Show why one cell got its verdict.
+    """Show why a cell got its verdict.
+
+    IMAGE is the picture of one cell, or a folder of them, which also gets a contact sheet.
 
     \b
     Example:
       otsuseg explain cell.png --method lime
+      otsuseg explain cells/ --sheet 18
     """
     from otsuseg.progress import log
     from otsuseg.workflows.explain import explain
 
     result = explain(image, **options)
-    log.info("Wrote %s", " and ".join(map(str, result.files)))
-    finish(result.summary(), result.explanation.text, as_json=as_json)
+    log.info("Wrote %s", ", ".join(map(str, result.files)))
+    if not image.is_dir():
+        return finish(result.summary(), result.explanation.text, as_json=as_json)
+    verdicts = Counter(row["label"] or "without a verdict" for row in result.rows)
+    text = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items())
+    finish(result.summary(), text, as_json=as_json, failed=len(result.errors))

@@ -6,7 +6,8 @@ import os
 import re
 import urllib.request
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -19,6 +20,11 @@ _INSTRUCTION = (
     "nothing: no diagnosis, no advice, no heading. Reply with the reworded text only."
 )
 _LARGEST_REPLY = 2**20
+_ANSWER_TOKENS, _THINKING_TOKENS, _THINKING_PATIENCE = 300, 4000, 10
+# As Ollama and as llama.cpp are told.
+_NO_THINKING = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+# Some chat templates open the tag themselves, and a reply that is cut off never closes it.
+_THOUGHTS = re.compile(r"\A.*</think(?:ing)?>|<think(?:ing)?>.*", re.DOTALL)
 _WORD = re.compile(r"\d+(?:[.,]\d+)*|%|[^\W\d_]+")
 # Words that carry a fact, each line a set of synonyms. The last lines are claims that the plain
 # text never makes.
@@ -40,6 +46,21 @@ _SYNONYMS = {
 }
 
 
+class _Refused(OtsusegError):
+    """An answer other than 200, with what the server said."""
+
+    def __init__(self, status: int, body: bytes, key: str | None) -> None:
+        said: Any = body.decode(errors="replace")
+        with suppress(ValueError, RecursionError):
+            said = json.loads(said)
+        for name in ("error", "message", "detail"):
+            said = said.get(name, said) if isinstance(said, dict) else said
+        said = str(said).replace(key, "[key]") if key else str(said)
+        said = "".join(filter(str.isprintable, " ".join(said.split())))[:300].rstrip(".")
+        super().__init__(f"its server answered with status {status}" + f": {said}" * bool(said))
+        self.status = status
+
+
 @dataclass(frozen=True)
 class LanguageModel:
     """A model behind an OpenAI-compatible server. Without a `name`, the first that it lists."""
@@ -59,28 +80,53 @@ class LanguageModel:
 
     def reword(self, text: str, *, classes: Sequence[str]) -> str:
         """Return the new wording; `OtsusegError` says why there is none that can be trusted."""
+        try:
+            reply, finished = self._reply(text)
+        except (OSError, http.client.HTTPException) as error:
+            raise OtsusegError(f"the call failed ({getattr(error, 'reason', error)})") from error
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+            raise OtsusegError("its server did not answer in OpenAI's format") from error
+        if not reply:
+            raise OtsusegError("its reply was empty" if finished else "it never finished thinking")
+        if not finished or len(reply) > 2 * len(text) or not reply.isprintable():
+            raise OtsusegError("its reply was too long, or not plain text")
+        if claims(reply, classes) != claims(text, classes):
+            raise OtsusegError("it changed a number, the verdict or another fact")
+        return reply
+
+    def _reply(self, text: str) -> tuple[str, bool]:
+        """The answer without any thinking, and whether the model came to its end."""
+        if not (names := [self.name] if self.name else self._names()):
+            raise OtsusegError("its server has no model")
         request = {
+            "model": names[0],
             "messages": [
                 {"role": "system", "content": _INSTRUCTION},
                 {"role": "user", "content": text},
             ],
             "temperature": 0,
-            "max_tokens": 300,
+            "max_tokens": _ANSWER_TOKENS,
         }
         try:
-            name = self.name or self._call("models")["data"][0]["id"]
-            choice = self._call("chat/completions", request | {"model": name})["choices"][0]
-            reply = " ".join(choice["message"]["content"].split())
-        except (OSError, http.client.HTTPException) as error:
-            raise OtsusegError(f"the call failed ({getattr(error, 'reason', error)})") from error
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            raise OtsusegError("its server did not answer in OpenAI's format") from error
-        too_long = choice.get("finish_reason") == "length" or len(reply) > 2 * len(text)
-        if too_long or not reply.isprintable():
-            raise OtsusegError("its reply was too long, or not plain text")
-        if claims(reply, classes) != claims(text, classes):
-            raise OtsusegError("it changed a number, the verdict or another fact")
-        return reply
+            reply, finished, thought = self._chat(request | _NO_THINKING)
+        except _Refused as refusal:
+            if refusal.status not in (400, 422):  # A strict server refuses what it does not know.
+                raise
+            reply, finished, thought = self._chat(request)
+        if not finished and (thought or not reply):
+            patient = replace(self, timeout=_THINKING_PATIENCE * self.timeout)
+            reply, finished, _ = patient._chat(request | {"max_tokens": _THINKING_TOKENS})
+        return reply, finished
+
+    def _names(self) -> list[str]:
+        return [model["id"] for model in self._call("models")["data"] or ()]
+
+    def _chat(self, request: dict[str, Any]) -> tuple[str, bool, bool]:
+        choice = self._call("chat/completions", request)["choices"][0]
+        message, finished = choice["message"], choice.get("finish_reason") != "length"
+        answer, inline = _THOUGHTS.subn("", message.get("content") or "")
+        thought = inline or message.get("reasoning") or message.get("reasoning_content")
+        return " ".join(answer.split()), finished, bool(thought)
 
     def _call(self, endpoint: str, body: object = None) -> Any:
         base = self.url.rstrip("/").removesuffix("/chat/completions")
@@ -97,7 +143,7 @@ class LanguageModel:
         opener.add_handler(urllib.request.HTTPSHandler())
         with opener.open(request, timeout=self.timeout) as response:
             if response.status != 200:
-                raise OtsusegError(f"its server answered with status {response.status}")
+                raise _Refused(response.status, response.read(_LARGEST_REPLY), key)
             return json.loads(response.read(_LARGEST_REPLY))
 
 

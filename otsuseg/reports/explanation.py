@@ -15,7 +15,7 @@ from otsuseg.segmentation import find_contours
 _SIDE, _GAP = 320, 16
 _MOST_FEATURES = 36
 _BLACK, _WHITE, _YELLOW, _INK = (0, 0, 0), (255, 255, 255), (255, 221, 0), (28, 35, 48)
-_TITLES = {"gradcam": "Grad-CAM", "lime": "LIME", "features": "First-layer feature maps"}
+METHOD_TITLES = {"gradcam": "Grad-CAM", "lime": "LIME", "features": "First-layer feature maps"}
 
 
 def panels(explanation: Explanation) -> dict[str, Image]:
@@ -40,7 +40,7 @@ def explanation_figure(explanation: Explanation) -> Image:
     chance = f"probability of {facts.target}: {percent_text(facts.probability)}"
     _write(figure, f"{facts.label} ({chance})", _GAP, 34, 22)
     marks = ", + at its peak" if facts.peak else ""
-    titles = ("Picture", "Otsu outline", _TITLES[explanation.method] + marks)
+    titles = ("Picture", "Otsu outline", METHOD_TITLES[explanation.method] + marks)
     for column, (title, panel) in enumerate(zip(titles, panels(explanation).values(), strict=True)):
         left, (height, width) = _GAP + column * (_SIDE + _GAP), panel.shape[:2]
         figure[52 : 52 + height, left : left + width] = panel

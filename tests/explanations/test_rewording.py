@@ -86,7 +86,7 @@ def test_a_faithful_wording_is_kept(mock, ending):
 )
 def test_a_changed_fact_is_refused(mock, old, new):
     mock.reply = lambda text: saying(FAITHFUL.replace(old, new))
-    with pytest.raises(OtsusegError, match=r"changed|too long"):
+    with pytest.raises(OtsusegError, match=r"changed|too long|empty"):
         LanguageModel(mock.url).reword(PLAIN, classes=CLASSES)
 
 
@@ -98,6 +98,55 @@ def test_a_failed_call_is_an_error(mock, reply):
     mock.reply = lambda text: reply
     with pytest.raises(OtsusegError):
         LanguageModel(mock.url).reword(PLAIN, classes=CLASSES)
+
+
+def thinking(mock, how):
+    """A model that thinks for 1,000 tokens, whatever it is told."""
+    finished = json.loads(mock.requests[-1][2])["max_tokens"] > 1000
+    answer, thought = FAITHFUL * finished, "Is it 79 percent, or not?"
+    message = {
+        "ollama": {"content": answer, "reasoning": thought},
+        "llama.cpp": {"content": answer or None, "reasoning_content": thought},
+        "inline": {"content": f"<think>\n{thought}" + f"</think>\n\n{answer}" * finished},
+    }[how]
+    choice = {"message": message, "finish_reason": "stop" if finished else "length"}
+    return 200, json.dumps({"choices": [choice]})
+
+
+@pytest.mark.parametrize("how", ["ollama", "llama.cpp", "inline"])
+def test_a_model_that_thinks_first_gets_to_reply(mock, how):
+    mock.reply = lambda text: thinking(mock, how)
+    assert LanguageModel(mock.url).reword(PLAIN, classes=CLASSES) == FAITHFUL
+    assert json.loads(mock.requests[0][2])["reasoning_effort"] == "none"
+
+
+def test_a_server_that_refuses_unknown_options_is_asked_without_them(mock):
+    mock.reply = lambda _: (400, "") if "reasoning" in mock.requests[-1][2] else saying(FAITHFUL)
+    assert LanguageModel(mock.url).reword(PLAIN, classes=CLASSES) == FAITHFUL
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ((404, '{"error": {"message": "model \'x\' not found"}}'), "404: model 'x' not found$"),
+        ((404, '{"error": "try pulling it"}'), "404: try pulling it$"),
+        ((401, "bad\nkey made-up-key\x1b"), r"401: bad key \[key\]$"),
+        (saying("", "length"), "never finished thinking"),
+        (saying(""), "empty"),
+    ],
+)
+def test_a_failure_is_given_its_cause(mock, monkeypatch, reply, cause):
+    monkeypatch.setenv("OTSUSEG_LLM_KEY", "made-up-key")
+    mock.reply = lambda text: reply
+    with pytest.raises(OtsusegError, match=cause):
+        LanguageModel(mock.url, "x").reword(PLAIN, classes=CLASSES)
+
+
+def test_a_failing_model_is_not_asked_for_every_cell_of_a_folder(mock, tmp_path):
+    mock.reply = lambda text: (404, "")
+    cells = [draw_cell(seed, infected=True).image for seed in range(6)]
+    result = otsuseg.explain(cells, model=write_rule_run(tmp_path), llm=mock.url)
+    assert (len(mock.requests), len(result.rows), result.errors) == (3, 6, {})
 
 
 def test_a_server_that_never_answers_times_out():

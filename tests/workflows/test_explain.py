@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,8 @@ import otsuseg
 from otsuseg.datasets.drawn import draw_cell, draw_field
 from otsuseg.errors import ImageError
 from otsuseg.explanations.explainer import Explainer
-from otsuseg.images import find_images, read_image, write_png
+from otsuseg.files import read_table
+from otsuseg.images import decode_image, find_images, read_image, write_png
 from otsuseg.reports.explanation import panels
 
 CELL = draw_cell(1, infected=True)
@@ -115,7 +117,6 @@ def test_wrong_input_is_named_with_its_cause_and_writes_nothing(cli, run, cell, 
         assert result.exit_code == 1
         assert cause in result.stderr.partition(f"{name}: ")[2]
     assert not (tmp_path / "out").exists()
-    assert cli("explain", cell.parent, "--model", run).exit_code == 2
     assert cli("explain", cell, "--model", run, "--out", cell).exit_code == 2
 
 
@@ -128,6 +129,57 @@ def test_output_among_the_input_is_never_read_back_and_names_do_not_clash(run, c
         written.update(otsuseg.explain(path, model=run, out=cell.parent / below).files)
     assert sum(path.is_file() for path in written) == 6
     assert set(find_images(cell.parent)) == set(inputs)
+
+
+@pytest.mark.parametrize("below", [".", "why", "../why"])
+def test_a_folder_gets_each_explanation_and_a_contact_sheet(cli, run, tmp_path, below):
+    folder = tmp_path / "cells"
+    for seed in range(5):
+        write_png(
+            folder / "AB"[seed % 2] / f"{seed // 2}.png", draw_cell(seed, infected=seed < 1).image
+        )
+    (folder / "broken.png").write_bytes(b"no picture")
+    inputs = list(find_images(folder))
+    words = ("explain", folder, "--model", run, "--sheet", 3, "--out", folder / below, "--json")
+    for _ in range(2):
+        result = cli(*words)
+        summary = json.loads(result.stdout)
+        assert (result.exit_code, summary["failed"], len(summary["cells"])) == (1, 1, 6)
+    png, pdf, svg, table = map(Path, summary["files"])
+    rows = {row["file"]: row for row in read_table(table, ["file"])}
+    assert rows["broken.png"]["status"] != "ok" and "broken.png" in result.stderr
+    assert (rows["A/0.png"]["label"], rows["A/0.png"]["panel"]) == ("Parasitized", "1")
+    assert sorted(row["panel"] for row in rows.values()) == ["", "", "", "1", "2", "3"]
+    assert (table.parent / "B/0.png.gradcam.txt").read_text() == rows["B/0.png"]["text"] + "\n"
+    assert read_image(png).std() > 30 and pdf.read_bytes().startswith(b"%PDF")
+    assert svg.read_text().count("<image") == 9
+    assert list(find_images(folder)) == inputs
+
+
+def test_a_folder_without_a_usable_picture_writes_nothing(cli, run, tmp_path):
+    (tmp_path / "in").mkdir()
+    words = ("explain", tmp_path / "in", "--model", run, "--out", tmp_path / "out")
+    assert cli(*words).exit_code == 2
+    (tmp_path / "in" / "a.png").write_bytes(b"no picture")
+    assert cli(*words).exit_code == 1
+    assert not (tmp_path / "out").exists()
+
+
+def test_an_array_is_explained_as_its_file_is_and_suits_a_notebook(run, cell, tmp_path):
+    result = otsuseg.explain(CELL.image, model=run, out=tmp_path / "out")
+    assert result.explanation.facts == otsuseg.explain(cell, model=run).explanation.facts
+    assert "Parasitized" in repr(result) and len(repr(result)) < 100
+    assert np.array_equal(decode_image(result._repr_png_()), read_image(result.files[0]))
+    pytest.importorskip("pandas")
+    assert result.to_dataframe()[["label", "regions"]].values.tolist() == [["Parasitized", 1]]
+
+
+def test_a_stack_of_arrays_gives_a_table_and_a_sheet(run):
+    result = otsuseg.explain(np.stack([CELL.image] * 14), model=run, sheet=2)
+    assert len(repr(result).splitlines()) == 12
+    assert decode_image(result._repr_png_()).std() > 30
+    pytest.importorskip("pandas")
+    assert result.to_dataframe()["label"].tolist() == ["Parasitized"] * 14
 
 
 def test_no_file_of_the_format_suites_crashes_it(run, real_data):
