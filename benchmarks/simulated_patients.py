@@ -18,6 +18,9 @@ class Population:
     """The share of patients with 30% of errors, in place of `errors`."""
     cells: int = 60
     """The median for a patient. Nine in ten have from 0.4 to 2.7 times as many."""
+    infected: float = 0.5
+    stages: tuple[float, ...] = (1,)
+    """Shares of the infected cells, each of which is a class."""
 
     def sizes(self, rng, patients):
         spread = 0.6 * (self.cells > 1)
@@ -41,22 +44,41 @@ POPULATIONS = {
     "1% errors, but 30% on one slide in ten": Population(0.01, bad_slides=0.1),
     "0.2% errors, correlation 0.1": Population(0.002, 0.1),
     "5% errors, 4 cells a patient": Population(0.05, 0.1, cells=4),
+    "4% errors, 5% of cells infected": Population(0.04, 0.05, infected=0.05),
+    "4% errors, four classes of 50% to 2.5%": Population(0.04, 0.05, stages=(0.7, 0.25, 0.05)),
 }
 
 
 def draw_models(rng, populations, patients):
     """A model's answers for each population, on the same cells. Each has its own hard patients."""
-    groups = np.repeat(np.arange(patients), populations[0].sizes(rng, patients))
-    labels = (rng.random(len(groups)) < rng.beta(4, 4, patients)[groups]).astype(int)
+    first, stages = populations[0], len(populations[0].stages)
+    groups = np.repeat(np.arange(patients), first.sizes(rng, patients))
+    cells = np.arange(len(groups))
+    healthy = (
+        rng.random(len(cells))
+        < rng.beta(8 * (1 - first.infected), 8 * first.infected, patients)[groups]
+    )
+    labels = np.where(
+        healthy, stages, rng.choice(stages, len(cells), p=first.stages) if stages > 1 else 0
+    )
     answers = []
     for population in populations:
         margin = -special.ndtri(population.rates(rng, patients))[groups]
         own_class = special.expit(3 * rng.normal(margin))
-        infected = np.where(labels == 0, own_class, 1 - own_class)
-        probabilities = np.column_stack([infected, 1 - infected])
-        called = decide(probabilities, 0, 0.5)
-        columns = (np.arange(len(groups)), groups, groups % 5 + 1, labels, called, probabilities)
-        answers.append(Predictions(("infected", "healthy"), 0, *columns))
+        rival = (labels + 1 + (rng.integers(stages, size=len(cells)) if stages > 1 else 0)) % (
+            stages + 1
+        )
+        probabilities = np.zeros((len(cells), stages + 1))
+        probabilities[cells, labels], probabilities[cells, rival] = own_class, 1 - own_class
+        columns = (
+            cells,
+            groups,
+            groups % 5 + 1,
+            labels,
+            decide(probabilities, 0, 0.5),
+            probabilities,
+        )
+        answers.append(Predictions(tuple(map(str, range(stages + 1))), 0, *columns))
     return answers
 
 

@@ -98,13 +98,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--draws", type=int, default=2000)
     parser.add_argument("--predictions", type=Path, help="Also draw from this run's patients.")
+    parser.add_argument("--only", default="", help="Populations whose names hold this text.")
     options = parser.parse_args()
     print(f"  {'Patients':<44}", *(f"{count:7}" for count in PATIENTS))
     for name, population in POPULATIONS.items():
+        if options.only not in name:
+            continue
         print(name)
         truth = true_metrics(population)
         metric_coverage(options.draws, lambda r, n, p=population: draw_models(r, [p], n)[0], truth)
         paired(options.draws, population, truth)
+    if options.only:
+        return
     print("Equal on average only: 3.9% errors on every slide, or most of them on one slide in ten")
     unlike = [Population(0.039), Population(0.01, bad_slides=0.1)]
     outcomes = collect(options.draws, lambda r, n: {"": parted(*draw_models(r, unlike, n))})

@@ -56,12 +56,13 @@ def roc_curves(scored: Mapping[str, Predictions], runs: Runs) -> Figure | None:
 def heat_map(runs: Runs) -> Figure:
     """Each column is shaded on its own, from its worst run to its best."""
     columns = {key: (name, 1) for key, name in METRIC_NAMES.items()} | _COSTS
+    columns = {k: v for k, v in columns.items() if any(r[k] is not None for r in runs.values())}
     values = np.array([[run[key] for key in columns] for run in runs.values()], float)
     values /= [unit for _, unit in columns.values()]
     merit = values * [-1 if key in _LOWER_IS_BETTER else 1 for key in columns]
     merit -= np.fmin.reduce(merit)
     merit /= np.fmax(np.fmax.reduce(merit), 1e-12)
-    names = [label(name, 14) for name in runs]
+    names = [label(name, 18) for name in runs]
     figure, axes = column_figure(1.2 + _height(names), PAGE)
     texts = [["n/a" if np.isnan(v) else f"{v:.3f}"[:5].rstrip(".") for v in row] for row in values]
     shade_cells(axes, (merit + 0.1) / 1.4, texts, size=6)

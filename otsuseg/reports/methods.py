@@ -87,8 +87,8 @@ def _network(info: RunInfo) -> str:
         f"a convolutional network with {network.kernel} \N{MULTIPLICATION SIGN} {network.kernel} "
         f"kernels in blocks of {_listed(map(str, network.filters))} filters"
     )
-    if ":" in network.model:
-        body = f"the network built by {network.model}"
+    if own := network.model.partition(":")[2]:
+        body = f"a custom network, {own}"
     else:
         body = {
             "cnn12": blocks,

@@ -41,7 +41,7 @@ def latex_table(table: Table, caption: str) -> str:
     return "\n".join(
         [
             r"\begin{table*}",
-            r"\centering\small",
+            r"\centering\small\setlength{\tabcolsep}{3pt}",
             f"\\caption{{{latex_text(caption)}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             f"\\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
