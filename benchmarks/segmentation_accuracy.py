@@ -24,14 +24,15 @@ def share(hits: list[bool]) -> str:
 
 
 def outlines(folder: Path, chosen: Chosen, method: str, *, gray: bool = False) -> None:
-    scores = []
+    scores, samples = [], []
     for path in find_images(folder / "images"):
         if chosen(path.name[:8]):
             image = read_image(path)
             image = np.dstack([grayscale(image)] * 3) if gray else image
             reference = read_mask(folder / "masks" / f"{path.stem}.png")
             scores.append(overlap(reference, parasite_mask(image, method=method)))
-    means = mean_overlap(scores)
+            samples.append(path.name[:8])
+    means = mean_overlap(scores, samples)
     dice = "{:.3f} ({:.3f} to {:.3f})".format(means.mean_dice, *means.dice_interval)
     iou = "{:.3f} ({:.3f} to {:.3f})".format(means.mean_iou, *means.iou_interval)
     print(
