@@ -14,6 +14,7 @@ from simulated_patients import MEAN_DICE, POPULATIONS, Population, draw_models, 
 from otsuseg.scoring.classification import classification_metrics, point_metrics
 from otsuseg.scoring.intervals import mean_interval
 from otsuseg.scoring.pairs import paired_tests
+from otsuseg.scoring.significance import sign_flip
 from otsuseg.workflows.compare.entries import read_entries
 
 PATIENTS = (2, 3, 5, 10, 20, 50)
@@ -67,17 +68,29 @@ def paired(draws, population, truth):
             outcomes[f"equal models: p < 0.05, {name}"] = bool(test and test.p_value < 0.05)
             if test and test.interval:
                 outcomes[f"equal models: interval, {name}"] = holds(test.interval, 0)
-        test = paired_tests(*draw_models(rng, [weaker, population], patients))["bootstrap"]
+        first, second = draw_models(rng, [weaker, population], patients)
+        test = sign_flip(first.correct, second.correct, first.groups)
         outcomes["half as many errors again: interval"] = holds(test.interval, gain)
         outcomes["half as many errors again: p < 0.05"] = test.p_value < 0.05
+        flawless = sign_flip(second.correct, np.ones_like(second.correct), second.groups)
+        outcomes["against a flawless model: interval"] = holds(
+            flawless.interval, 1 - truth["accuracy"]
+        )
         return outcomes
 
     for title, outcomes in sorted(collect(draws, trial).items()):
         show(title.replace("bootstrap", "sign flip"), outcomes)
 
 
-def parted(first, second):
-    return paired_tests(first, second)["bootstrap"].p_value < 0.05
+def equal_on_average(draws):
+    unlike = [Population(0.039), Population(0.01, bad_slides=0.1)]
+
+    def trial(rng, patients):
+        test = paired_tests(*draw_models(rng, unlike, patients))["bootstrap"]
+        return {"p < 0.05, sign flip": test.p_value < 0.05, "interval": holds(test.interval, 0)}
+
+    for title, outcomes in collect(draws, trial).items():
+        show(title, outcomes)
 
 
 def true_metrics(population):
@@ -111,9 +124,7 @@ def main():
     if options.only:
         return
     print("Equal on average only: 3.9% errors on every slide, or most of them on one slide in ten")
-    unlike = [Population(0.039), Population(0.01, bad_slides=0.1)]
-    outcomes = collect(options.draws, lambda r, n: {"": parted(*draw_models(r, unlike, n))})
-    show("p < 0.05, sign flip", outcomes[""])
+    equal_on_average(options.draws)
     print("Mean Dice")
     for images in (1, 20):
         outcomes = collect(

@@ -6,8 +6,9 @@ from pathlib import Path
 from otsuseg.files import write_bytes, write_csv, write_text
 from otsuseg.reports import comparison_tables as tables
 from otsuseg.reports.comparison_figures import accuracies, differences, heat_map, roc_curves
+from otsuseg.reports.figure_files import figure_files
 from otsuseg.reports.figures import figure_bytes
-from otsuseg.reports.journal import figure_files, journal_style, write_figures
+from otsuseg.reports.journal import journal_style, write_figures
 from otsuseg.reports.page import render_page
 from otsuseg.reports.table_formats import (
     LATEX_PREAMBLE,
@@ -47,7 +48,7 @@ def write_comparison(
 ) -> None:
     """Everything in ``FILES`` but the JSON."""
     differing = tables.settings_table(settings)
-    known = {len(set(each.groups)) < len(each.groups) for each in scored.values()}
+    known = {each.has_patients for each in scored.values()}
     unit = "patients where known" if len(known) > 1 else "patients" if True in known else "images"
     captioned: dict[str, Table] = {
         _MAIN_CAPTION.format(unit): tables.manuscript_table(runs, pairs),

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from otsuseg.files import write_bytes
+from otsuseg.reports.figure_files import KINDS, figure_files
 from otsuseg.reports.figures import BLUE, ORANGE, figure_bytes, new_figure, plain
 from otsuseg.reports.page import data_url
 
@@ -20,7 +21,6 @@ COLUMN, PAGE = 3.35, 6.9
 LINE = 0.16
 """Inches for one line of a legend."""
 
-_KINDS = ("svg", "pdf")
 # Okabe and Ito's colours. The dashes tell lines apart in grey print.
 _COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", "--", "-.", (0, (1, 1)))
@@ -62,16 +62,12 @@ def label(name: str, width: int = 24) -> str:
     return plain(f" {text}" if text.startswith("_") else text)
 
 
-def figure_files(*names: str) -> list[str]:
-    return [f"figures/{name}.{kind}" for name in names for kind in _KINDS]
-
-
 def write_figures(folder: Path, figures: Mapping[str, Figure | None]) -> dict[str, str]:
     """Write those that exist under ``figures/``, and return an address of each for a page."""
     addresses = {}
     for name, figure in figures.items():
         if figure is not None:
-            for kind, file in zip(_KINDS, figure_files(name), strict=True):
+            for kind, file in zip(KINDS, figure_files(name), strict=True):
                 write_bytes(folder / file, content := figure_bytes(figure, kind, dpi=300))
                 figure.set_layout_engine("none")  # Laying it out again would double the time.
                 if kind == "svg":

@@ -15,14 +15,14 @@ LEAST_CORRELATION = 0.2
 """How alike one patient's errors are taken to be: as when one slide in ten holds most of them."""
 
 _TAIL = 0.025
-_MOST_PARTS = 1000
+_MOST_PARTS = 250
 _WEIGHTS_AT_ONCE = 500_000
 
 
 def leaving_each_out(groups: NDArray[Any]) -> Iterator[NDArray[Any]]:
     """Blocks of (patients, cells) weights, each row without one patient.
 
-    Over a thousand patients are left out in as many seeded batches.
+    More than ``_MOST_PARTS`` patients are left out in as many seeded batches.
     """
     patients, member_of = np.unique(groups, return_inverse=True)
     part_of = np.random.default_rng(0).permutation(len(patients))[member_of] % _MOST_PARTS
@@ -89,15 +89,21 @@ def share_interval(
 
 
 def difference_interval(
-    difference: float, variance: float, units: int, cells: float
+    difference: float, variance: float, units: int, sizes: NDArray[Any], *, classes: int = 1
 ) -> list[float]:
-    """Student's interval over ``units``, for two shares of the same ``effective_cells``.
+    """Student's interval over ``units``, for two shares of the same cells. See ``share_interval``.
 
-    Models that never disagreed are not known to be equal, so the margin has room for one more
-    disagreement of a patient's size.
+    Models that never disagreed are not known to be equal. So there is room for one more patient's
+    disagreement and two more cells. A gain that comes from a few hard patients is easily
+    underrated, so the end away from zero also reaches as far as a share's would.
     """
-    margin = float(np.hypot(_student(units) * np.sqrt(variance), 1 / cells))
-    return [max(-1.0, difference - margin), min(1.0, difference + margin)]
+    patient, cell = 1 / (classes * effective_cells(sizes)), 1 / (classes * sizes.sum())
+    margin = float(np.hypot(_student(units) * np.sqrt(variance), patient) + 2 * cell)
+    low, high = difference - margin, difference + margin
+    reach = max(share_interval(abs(difference), variance, sizes, classes=classes) or [1.0])
+    low = min(low, -reach) if difference <= 0 else low
+    high = max(high, reach) if difference >= 0 else high
+    return [max(-1.0, low), min(1.0, high)]
 
 
 def _student(units: int) -> float:

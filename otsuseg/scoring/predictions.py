@@ -47,6 +47,11 @@ class Predictions:
         return not np.isnan(self.probabilities).all()
 
     @property
+    def has_patients(self) -> bool:
+        """Whether any two images are known to be one patient's."""
+        return len(set(self.groups)) < len(self.groups)
+
+    @property
     def correct(self) -> NDArray[Any]:
         return self.labels == self.predicted
 

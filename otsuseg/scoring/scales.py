@@ -69,7 +69,8 @@ def metric_scales(scored: Predictions, classes: list[int]) -> dict[str, Scale]:
         "g_mean": Scale(balanced.sizes, 1, lambda x: x**power, lambda x: x ** (1 / power)),
         "fpr": passed,
         "fnr": found,
-        "roc_auc": replace(balanced, classes=len(classes)),
+        # A missed cell, ranked like any of the other class, costs half of its share.
+        "roc_auc": replace(balanced, classes=2 * len(classes)),
         "pr_auc": found,
         "log_loss": replace(
             every_cell,

@@ -12,7 +12,6 @@ from scipy import stats
 
 from otsuseg.scoring.intervals import (
     difference_interval,
-    effective_cells,
     mean_variance,
     patient_sizes,
 )
@@ -46,7 +45,7 @@ def sign_flip(first: NDArray[Any], second: NDArray[Any], groups: NDArray[Any]) -
     smaller_side = min(gains[gains > 0].sum(), -gains[gains < 0].sum())
     p_value = min(1.0, 2 * float(chances[: smaller_side + 1].sum()))
     difference, variance = float(gain.mean()), mean_variance(gain, groups)
-    low, high = difference_interval(difference, variance, len(sizes), effective_cells(sizes))
+    low, high = difference_interval(difference, variance, len(sizes), sizes)
     if p_value > 0.05:  # The interval is approximate, and must not claim what the test denies.
         low, high = min(low, 0.0), max(high, 0.0)
     return PairedTest(difference, p_value, [low, high])
@@ -81,13 +80,13 @@ def delong(
         sums = np.bincount(member_of[own], gain - gain.mean(), len(influence))
         influence += sums / own.sum() * np.sqrt(patients / (patients - 1))
     variance = float((influence**2).sum())
-    return _student_test(float(gain.mean()), variance, len(sizes), effective_cells(sizes))
+    return _student_test(float(gain.mean()), variance, len(sizes), sizes, classes=2)
 
 
 def paired_t(first: NDArray[Any], second: NDArray[Any], groups: NDArray[Any]) -> PairedTest | None:
     """From each fold's accuracy. ``groups`` has the patient of every cell."""
-    gains, cells = second - first, effective_cells(patient_sizes(groups))
-    return _student_test(float(gains.mean()), stats.sem(gains) ** 2, len(gains), cells)
+    gains, sizes = second - first, patient_sizes(groups)
+    return _student_test(float(gains.mean()), stats.sem(gains) ** 2, len(gains), sizes)
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -98,10 +97,10 @@ def holm(p_values: list[float]) -> list[float]:
 
 
 def _student_test(
-    difference: float, variance: float, units: int, cells: float
+    difference: float, variance: float, units: int, sizes: NDArray[Any], *, classes: int = 1
 ) -> PairedTest | None:
     """None for a difference without any spread, which few cells give by chance."""
-    interval = difference_interval(difference, variance, units, cells)
+    interval = difference_interval(difference, variance, units, sizes, classes=classes)
     if variance < 1e-20:
         return PairedTest(difference, 1.0, interval) if abs(difference) < 1e-10 else None
     p_value = 2 * stats.t.sf(abs(difference) / np.sqrt(variance), units - 1)

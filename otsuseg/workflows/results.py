@@ -6,16 +6,15 @@ from typing import Any
 
 from otsuseg.files import write_json, write_text
 from otsuseg.files.stored import fingerprint
+from otsuseg.reports.figure_files import figure_files
 from otsuseg.runs.info import RunInfo
 from otsuseg.runs.recipe import Recipe
 from otsuseg.runs.settings import flatten_settings
 from otsuseg.scoring.predictions import Predictions, write_predictions
 from otsuseg.training.job import History
 
-FIGURE_FILES = tuple(
-    f"figures/{name}.{kind}"
-    for name in ("confusion", "roc", "calibration", "accuracy", "loss", "trials", "effect-*")
-    for kind in ("svg", "pdf")
+FIGURE_FILES = figure_files(
+    "confusion", "roc", "calibration", "accuracy", "loss", "trials", "effect-*"
 )
 RESULT_FILES = ("metrics.json", "predictions.csv", "report.html", *FIGURE_FILES)
 

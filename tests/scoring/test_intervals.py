@@ -22,7 +22,7 @@ def test_one_cell_from_each_patient_gives_the_clopper_pearson_interval(right):
     assert interval == pytest.approx(list(stats.binomtest(right, 20).proportion_ci()))
 
 
-@pytest.mark.parametrize(("count", "tolerance"), [(40, 1e-9), (3000, 0.1)])
+@pytest.mark.parametrize(("count", "tolerance"), [(40, 1e-9), (3000, 0.2)])
 def test_the_jackknife_gives_a_means_known_variance(count, tolerance):
     values = np.random.default_rng(0).random(count)
     blocks = leaving_each_out(np.arange(count))
@@ -55,6 +55,16 @@ def test_accuracy_is_covered_and_equal_models_are_seldom_parted(name):
         )
     assert outcomes.mean(axis=(0, 1)).min() >= 0.95
     assert outcomes.mean(axis=1).min() >= 0.89  # 95%, less three standard errors of 100 draws.
+
+
+def test_a_gain_that_lies_in_a_few_bad_slides_is_covered():
+    population, rng = (
+        POPULATIONS["1% errors, but 30% on one slide in ten"],
+        np.random.default_rng(0),
+    )
+    drawn = (draw_models(rng, [population], 20)[0] for _ in range(200))
+    tests = [sign_flip(each.correct, np.ones_like(each.correct), each.groups) for each in drawn]
+    assert np.mean([test.interval[0] <= 0.039 <= test.interval[1] for test in tests]) >= 0.95
 
 
 @pytest.mark.parametrize("patients", [3, 20])

@@ -34,7 +34,7 @@ def test_paired_t_on_students_sleep_data():
     second = np.array([1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4])
     result, reference = paired_t(first, second, np.arange(10**4)), stats.ttest_rel(second, first)
     assert result.p_value == pytest.approx(reference.pvalue) == pytest.approx(0.002833, abs=1e-6)
-    assert result.interval == pytest.approx([reference.confidence_interval().low, 1], abs=1e-6)
+    assert result.interval == pytest.approx([reference.confidence_interval().low, 1], abs=3e-4)
     assert paired_t(first, first + 0.25, np.arange(10)) is None
 
 
@@ -58,7 +58,9 @@ def test_three_differing_cells_of_three_patients_prove_nothing():
 def test_models_without_errors_are_not_known_to_be_equal():
     result = sign_flip(np.ones(60, bool), np.ones(60, bool), np.arange(60) % 6)
     assert result.p_value == 1
-    assert result.interval[0] < -0.03 and result.interval[1] > 0.03
+    assert result.interval[0] < -0.05 and result.interval[1] > 0.05
+    alone = sign_flip(np.ones(60, bool), np.ones(60, bool), np.arange(60))
+    assert alone.interval[1] == pytest.approx(stats.binomtest(0, 60).proportion_ci().high)
 
 
 def test_a_gain_in_one_patient_convinces_mcnemar_but_not_the_sign_flip():

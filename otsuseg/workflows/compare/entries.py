@@ -55,7 +55,7 @@ def read_entries(paths: Sequence[Path], positive: str | None = None) -> list[Ent
     for name in sheets:
         scored = with_known_patients(entries[name].scored, [e.scored for e in entries.values()])
         notes = (*entries[name].notes, "how it was trained and split is not known")
-        if len(set(scored.groups)) == len(scored.groups) and not sheets[name].patients:
+        if not scored.has_patients and not sheets[name].patients:
             notes += ("no patients are known, so its images count as independent",)
         entries[name] = replace(entries[name], scored=scored, notes=notes)
     return [entries[name] for name in names]

@@ -67,7 +67,7 @@ def foreign_predictions(
 
 def with_known_patients(scored: Predictions, known: Sequence[Predictions]) -> Predictions:
     """The patients of whichever has these images and joins them into the fewest."""
-    found = (_same_images(scored.files.tolist(), [each]) for each in known)
+    found = (_same_images(scored.files.tolist(), [each]) for each in known if each.has_patients)
     groups = (each.groups for each in (scored, *found) if each)
     return replace(scored, groups=min(groups, key=lambda names: len(set(names))))
 
