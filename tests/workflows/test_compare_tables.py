@@ -63,6 +63,8 @@ def table(name, header, row, cells=CELLS):
         (",filename,y_true,y_pred,y_prob", "0,{name},{keras},{keras_hat},{q}"),
         ("Filename,Actual,Predicted,Confidence", "C:\\cells\\{name},{label},{predicted},{top}"),
         ("image,true_label,pred_label,score", "{name},{label},{predicted},{q}"),
+        ("file,label,pred,confidence_score", "{name},{label},{predicted},{top}"),
+        ("file,label,pred,model_score", "{name},{label},{predicted},{p}"),
         ("path,label,prediction", "{file},{keras},[{q}]"),
         ("id,target,prob_0,prob_1", "{name},{y}.0,{q},{p}"),
         ("image_id,class,Parasitized,Uninfected", "{name},{label},{p},{q}"),

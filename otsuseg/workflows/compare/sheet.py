@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,9 @@ _SPELLINGS = {
     "patient": Spellings((COLUMNS["patient"].usual[0], "(group|case|slide)( ?id)?"), "patient"),
     "fold": Spellings(("(cv |k ?)?fold( ?(id|no|number))?",)),
 }
-_SCORE = re.compile(f"((y|pred|predicted|prediction|max|top1?)_?)*({_CHANCE}|p)|y_?(pred|hat)")
+_SCORE = re.compile(
+    f"((y|pred|predict(ed|ion)?|max|top1?|class|confidence)_?)*({_CHANCE}|p)|y_?(pred|hat)"
+)
 _CLASS_SCORE = re.compile(
     f"(?:(?:y_|pred_|predicted_)?(?:{_CHANCE}|p|pred)(?:_of)?(?:[_(:.]+|(?=\\d))|class_?(?=\\d))"
     f"(?P<after>.+?)\\)?|(?P<before>.+?)_(?:{_CHANCE})"
@@ -85,19 +88,27 @@ def read_sheet(path: Path) -> Sheet:
         column and list(map(plain_label, column)) for column in (truth, label, predicted)
     )
     classes = {title_key(name) for name in {*(truth or ()), *(label or ()), *(predicted or ())}}
-    bare, class_scores = [], {}
-    for title in columns:
-        found = _CLASS_SCORE.fullmatch(title)
-        if _SCORE.fullmatch(re.sub(r"_?\(?(%|percent)\)?$", "", title)):
-            bare.append(title)
-        elif found or title_key(title) in classes or meaning(title):
-            key = title_key((found["after"] or found["before"]) if found else title)
-            class_scores[key] = _probabilities(path, title, columns[title], files)
+    titles, bare = _score_titles(columns, classes)
+    class_scores = {key: _probabilities(path, t, columns[t], files) for key, t in titles.items()}
     if len(bare) > 1 and not class_scores:
         raise OtsusegError(f"{path}: {' and '.join(bare)} could each be the probability; keep one")
     title = bare[0] if bare and not class_scores else ""
     score = _probabilities(path, title, columns[title], files) if title else None
     return Sheet(path, files, truth, label, predicted, patients, folds, class_scores, score, title)
+
+
+def _score_titles(titles: Iterable[str], classes: set[str]) -> tuple[dict[str, str], list[str]]:
+    """Those of classes' probabilities, by ``title_key``, and those that name no class."""
+    named, bare = {}, []
+    for title in titles:
+        found = _CLASS_SCORE.fullmatch(title)
+        if _SCORE.fullmatch(re.sub(r"_?\(?(%|percent)\)?$", "", title)):
+            bare.append(title)
+        elif found or title_key(title) in classes or meaning(title):
+            named[title_key((found["after"] or found["before"]) if found else title)] = title
+    if not any(key in classes or key.isdigit() or meaning(key) for key in named):
+        return {}, [*bare, *named.values()]  # Such as model_score.
+    return named, bare
 
 
 def title_key(name: str) -> str:
