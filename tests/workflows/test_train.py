@@ -18,6 +18,7 @@ from otsuseg.images import read_image, write_png
 from otsuseg.inference import BUILT_IN, load_classifier
 
 RUN_FILES = {
+    *("figures", "methods.txt"),
     *("model.json", "model.keras", "model.onnx", "split.csv", "predictions.csv"),
     *("history.csv", "metrics.json", "report.html"),
 }
