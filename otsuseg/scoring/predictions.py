@@ -40,6 +40,16 @@ class Predictions:
     labels: NDArray[Any]
     predicted: NDArray[Any]
     probabilities: NDArray[Any]
+    """All NaN for another tool that gave verdicts alone."""
+
+    @property
+    def has_probabilities(self) -> bool:
+        return not np.isnan(self.probabilities).all()
+
+    @property
+    def has_patients(self) -> bool:
+        """Whether any two images are known to be one patient's."""
+        return len(set(self.groups)) < len(self.groups)
 
     @property
     def correct(self) -> NDArray[Any]:
