@@ -22,4 +22,7 @@ def test_every_link_leads_somewhere(page):
         assert target.exists(), name
         titles = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M) if anchor else ()
         anchors = [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
+        anchors += (
+            re.findall(r'<a (?:id|name)="(.*?)"', target.read_text("utf-8")) if anchor else []
+        )
         assert anchor in ["", *anchors], f"{name}#{anchor}"

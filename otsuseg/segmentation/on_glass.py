@@ -114,7 +114,7 @@ def _red_cell_colour(density: Floats) -> Floats:
 
 def _depth_in_cells(amount: Floats) -> Floats:
     """Each pixel's distance from the glass, or from the picture's edge."""
-    cells = cv2.compare(cv2.GaussianBlur(amount, (3, 3), 0.8), _PALEST, cv2.CMP_GT)
+    cells = (cv2.GaussianBlur(amount, (3, 3), 0.8) > _PALEST).view(np.uint8)
     cells = cv2.copyMakeBorder(cells, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     return cv2.distanceTransform(cells, cv2.DIST_L2, 3)[1:-1, 1:-1]
 

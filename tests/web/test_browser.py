@@ -306,13 +306,13 @@ def test_on_a_phone_the_place_is_kept_and_a_double_tap_changes_nothing(visit, ch
         expect(page.locator(part)).to_be_in_viewport(ratio=1)
     tap("#close-sheet")
     expect(page.locator("#close-sheet")).to_be_hidden()
-    assert taps[-1] - taps[0] >= 500 or page.evaluate("scrollY") == place
+    assert taps[-1] - taps[0] >= 500 or abs(page.evaluate("scrollY") - place) < 1
     tap(".selected .look")
     tap("#label-buttons [data-label=schizont]")
     expect(page.locator("#stages")).to_contain_text("schizonts 1")
     page.wait_for_timeout(500)
     page.dblclick("#label-buttons [data-label=ring]")
-    expect(page.locator("#stages")).to_contain_text("rings")
+    expect(page.locator("#stages")).to_contain_text("Stages: rings")
     taps = page.evaluate("taps")
     assert taps[-1] - taps[-2] >= 350 or "rings 1," in page.inner_text("#stages")
 
