@@ -7,7 +7,7 @@ import math
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -194,6 +194,7 @@ def _plain(cell: str) -> str:
 
 def parse_number(text: str) -> float:
     """With a decimal point or comma. `ValueError` for anything that is no finite number."""
-    if not math.isfinite(number := float(text.replace(",", "."))):
-        raise ValueError(f"{text!r} is not a number")
-    return number
+    with suppress(ValueError):
+        if math.isfinite(number := float(text.replace(",", "."))):
+            return number
+    raise ValueError(f"{text!r} is not a number")

@@ -36,6 +36,8 @@ def read_answers(path: Path, index: PhotoIndex, *, every: bool) -> Answers:
         _from_crops(found, path, index, every)
     else:
         _from_table(found, path, index, every)
+    if not index.named:
+        raise OtsusegError(f"{path} holds no labels")
     return found
 
 
