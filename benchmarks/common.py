@@ -41,6 +41,11 @@ def disputed_cells() -> set[str]:
 
 def tight_crops(name: str):
     """Yield (crop of 1.1 diameters, infected) for each marked cell that is on no test side."""
+    return ((crop, infected) for _, crop, infected in tight_crops_by_field(name))
+
+
+def tight_crops_by_field(name: str):
+    """As `tight_crops`, each led by the name of its field."""
     folder, test = data_folder() / name, held_out_groups(name)
     table = folder / ("parasites.csv" if name == "dpdx" else "cells.csv")
     for image, rows in groupby(
@@ -52,7 +57,7 @@ def tight_crops(name: str):
             left, top = max(0, round(x - reach)), max(0, round(y - reach))
             if row.get("label") not in ("white_cell", "difficult"):
                 crop = pixels[top : round(y + reach), left : round(x + reach)].copy()
-                yield crop, row.get("label") != "uninfected"
+                yield image, crop, row.get("label") != "uninfected"
 
 
 def link_cells(folder: Path, count: int | None = None, *, copies: int = 1) -> Path:
