@@ -1,13 +1,13 @@
 """Labelled pictures, from class folders or from a CSV file."""
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from unicodedata import normalize
 
-from otsuseg.datasets.classes import class_key, meaning
+from otsuseg.datasets.classes import class_key
+from otsuseg.datasets.layout import SUBSETS, Layout
 from otsuseg.errors import OtsusegError, few
 from otsuseg.files import read_table
 from otsuseg.files.tables import FILE_NAME, Spellings
@@ -23,11 +23,6 @@ COLUMNS = {
     ),
     "subset": Spellings((r"(data ?)?(split|subset|partition)",), suspect=r"split|train|subset"),
 }
-_SUBSETS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("val", "valid", "validation"), "validation"),
-    **dict.fromkeys(("test", "testing"), "test"),
-}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +35,8 @@ class LabelledImage:
     """``train``, ``validation`` or ``test``, where the data comes with its own split."""
     digest: str = ""
     """Of the pixels, once they have been read."""
+    upright_digest: str = ""
+    """Likewise, but shared with its mirror images and quarter turns."""
 
     @property
     def group(self) -> str:
@@ -84,13 +81,13 @@ def _from_table(path: Path) -> Dataset:
         subset = row.get("subset", "").casefold()
         if subset == "unused":
             continue
-        if subset and subset not in _SUBSETS:
+        if subset and subset not in SUBSETS:
             raise OtsusegError(f"{path}: the subset {subset!r} is not train, validation or test")
         name, label = (
             _as_on_disk(path.parent, row["file"].replace("\\", "/")),
             spellings[row["label"]],
         )
-        images.append(LabelledImage(name, label, row.get("patient") or None, _SUBSETS.get(subset)))
+        images.append(LabelledImage(name, label, row.get("patient") or None, SUBSETS.get(subset)))
     return Dataset(path.parent, tuple(sorted(images, key=lambda image: image.name)))
 
 
@@ -103,36 +100,16 @@ def _as_on_disk(root: Path, name: str) -> str:
 def _from_folders(root: Path) -> Dataset:
     start = len(root.parts)
     paths = [path.parts[start:] for path in find_images(root)]
-    children: dict[tuple[str, ...], set[str]] = defaultdict(set)
-    folders = dict.fromkeys(parts[:-1] for parts in paths)
-    for folder in folders:
-        for depth in range(len(folder)):
-            children[folder[:depth]].add(folder[depth])
-    spellings = _ClassNames()
-    placed = {folder: _label_and_subset(folder, children) for folder in folders}
+    layout, spellings = Layout({parts[:-1] for parts in paths}), _ClassNames()
     images, loose = [], []
     for parts in paths:
-        label, subset = placed[parts[:-1]]
+        label, subset = layout.label(parts[:-1]), layout.subset(parts[:-1])
         if label is None:
             loose.append(os.path.join(*parts))
         else:
             images.append(LabelledImage("/".join(parts), spellings[label], subset=subset))
     notes = [f"Left out, as in no class folder: {few(loose)}."] if loose else []
-    return Dataset(root, tuple(images), tuple(notes))
-
-
-def _label_and_subset(
-    folder: Sequence[str], children: dict[tuple[str, ...], set[str]]
-) -> tuple[str | None, str | None]:
-    """The class is the first folder on the way that does not merely hold classes."""
-    subset = next((_SUBSETS[p.casefold()] for p in folder if p.casefold() in _SUBSETS), None)
-    for depth, name in enumerate(folder):
-        siblings = children[tuple(folder[:depth])] - {name}
-        inner = children.get(tuple(folder[: depth + 1]), set())
-        holds_classes = inner and (not siblings or inner & siblings or any(map(meaning, inner)))
-        if meaning(name) or not (name.casefold() in _SUBSETS or holds_classes):
-            return name, subset
-    return None, subset
+    return Dataset(root, tuple(images), (*notes, *layout.doubts()))
 
 
 def distinct_rows(images: Sequence[LabelledImage]) -> tuple[list[int], list[str]]:
@@ -140,14 +117,20 @@ def distinct_rows(images: Sequence[LabelledImage]) -> tuple[list[int], list[str]
     chosen: dict[str, int] = {}
     disputed: dict[str, str] = {}
     for row, image in enumerate(images):
-        other = images[chosen.setdefault(image.digest, row)]
+        digest = image.upright_digest or image.digest
+        other = images[chosen.setdefault(digest, row)]
         if other.label != image.label:
-            disputed[image.digest] = image.name
-        elif image.subset == "test" != other.subset:
-            chosen[image.digest] = row
+            disputed[digest] = image.name
+        elif _preference(image) < _preference(other):
+            chosen[digest] = row
     notes = []
     if copies := len(images) - len(chosen):
-        notes.append(f"{copies:,} duplicate pictures were left out.")
+        notes.append(f"{copies:,} duplicate pictures were left out, mirrored and turned ones too.")
     if disputed:
         notes.append(f"Left out, as the same picture has two labels: {few(disputed.values())}.")
     return sorted(row for digest, row in chosen.items() if digest not in disputed), notes
+
+
+def _preference(image: LabelledImage) -> tuple[bool, int]:
+    # A copy's name is its original's with something added, which may hide the patient.
+    return image.subset != "test", len(image.name.rpartition("/")[2])

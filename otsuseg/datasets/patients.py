@@ -12,11 +12,14 @@ from otsuseg.files import read_table, read_text
 from otsuseg.files.tables import is_workbook
 from otsuseg.files.text import composed, name_key
 
+# Drawn cells, and the crops that `count` exports: the sample, the photo and the cell's number.
+_CROP = re.compile(r"(.+?)__(.+)_\d+\.")
 _KNOWN_NAMES = (
     # NIH: the P number is missing for healthy donors, and one patient has two microscopes.
     re.compile(r"(C\d+).*_cell_\d+"),
-    # Drawn cells, and the crops that `count` exports.
-    re.compile(r"(.+?)__.+_\d+\."),
+    # The same behind a prefix, as augmented copies have.
+    re.compile(r".*?[ _-](C\d+)(?:P\d+)?N?_?(?i:thin).*_cell_\d+"),
+    _CROP,
 )
 
 
@@ -51,6 +54,12 @@ def assign_patients(
 def patient_in_name(name: str) -> str | None:
     file_name = name.rpartition("/")[2]
     return next((found[1] for known in _KNOWN_NAMES if (found := known.match(file_name))), None)
+
+
+def field_in_name(name: str) -> str | None:
+    """The sample and the photo that a crop of ``count`` comes from."""
+    found = _CROP.match(name.rpartition("/")[2])
+    return found and "__".join(found.groups())
 
 
 def read_groups(path: Path) -> set[str]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.datasets.classes import class_key, model_classes, positive_class
+from otsuseg.datasets.copies import upright_digest, without_named_copies
 from otsuseg.datasets.labelled import Dataset, LabelledImage, distinct_rows
 from otsuseg.datasets.splits import Split, Splitter
 from otsuseg.datasets.store import ArrayStore, write_store
@@ -105,7 +106,7 @@ def load_training_set(
     named: list[Any] = [positive] if isinstance(positive, str) else list(positive or ())
     if ancestors and not named:
         named = [*filter(None, [ancestors[0].positive_class]), *ancestors[0].more_positive_classes]
-    dataset, classes = _with_classes(dataset, ancestors)
+    dataset, classes = _with_classes(without_named_copies(dataset), ancestors)
     first, *more = (positive_class(classes, name) for name in [*named] or [None])
     dataset, store, failures = _decoded(dataset, recipe, folder / "images", jobs)
     if absent := set(classes) - set(dataset.classes):
@@ -176,12 +177,13 @@ def _decoded(
         work = partial(_prepare, dataset.root, recipe)
         results = map_in_order(work, (image.name for image in dataset.images), jobs=jobs)
         results = track(results, "Reading", total=len(dataset.images))
-        for image, (array, digest_or_cause) in zip(dataset.images, results, strict=True):
-            if array is None:
-                failures.append((image.name, digest_or_cause))
-                log.warning("%s: %s", dataset.root / image.name, digest_or_cause)
+        for image, result in zip(dataset.images, results, strict=True):
+            if isinstance(result, str):
+                failures.append((image.name, result))
+                log.warning("%s: %s", dataset.root / image.name, result)
             else:
-                images.append(replace(image, digest=digest_or_cause))
+                array, digest, upright = result
+                images.append(replace(image, digest=digest, upright_digest=upright))
                 yield array
 
     store = write_store(path, arrays())
@@ -192,12 +194,14 @@ def _decoded(
     return kept, store.select(np.array(rows)), tuple(failures)
 
 
-def _prepare(root: Path, recipe: Recipe, name: str) -> tuple[Image | None, str]:
+def _prepare(root: Path, recipe: Recipe, name: str) -> tuple[Image, str, str] | str:
+    """The model's input and the picture's two digests, or why there is none."""
     try:
         image, method = read_picture(root / name)
-        return prepare_image(image, recipe, segmented_with=method), pixel_digest(image)
+        prepared = prepare_image(image, recipe, segmented_with=method)
+        return prepared, pixel_digest(image), upright_digest(image)
     except ImageError as error:
-        return None, str(error)
+        return str(error)
 
 
 def _teaching(

@@ -63,6 +63,8 @@ def test_unknown_names_need_a_positive_class():
         ("C47P8thinOriginalOlympusCX21_IMG_20150819_115510_cell_130.png", "C47"),
         ("C211ThinF_IMG_20151029_164033_cell_15.png", "C211"),
         ("ward 3__IMG_001_17.png", "ward 3"),
+        ("flip__C1ThinF_cell_10.png", "C1"),
+        ("aug_0_C99P60ThinF_IMG_20150918_141001_cell_93.png", "C99"),
         ("C1.png", None),
     ],
 )
@@ -90,3 +92,43 @@ def test_labels_from_a_table(tmp_path):
 def test_test_groups(text, tmp_path):
     (tmp_path / "groups.csv").write_text(text)
     assert read_groups(tmp_path / "groups.csv") == {"C1", "C7"}
+
+
+@pytest.mark.parametrize(
+    "sides",
+    [
+        ("training_set", "test_set"),
+        ("Train Data", "TestSet"),
+        ("data/cells-train", "data/cells-test"),
+        ("training data/train", "training data/test"),
+    ],
+)
+def test_a_given_split_is_read_under_longer_names(sides, tmp_path):
+    found = dataset(tmp_path, *(f"{side}/{label}/1.png" for side in sides for label in "ab"))
+    assert found.classes == ("a", "b")
+    for side, subset in zip(sides, ("train", "test"), strict=True):
+        assert {i.subset for i in found.images if i.name.startswith(f"{side}/")} == {subset}
+
+
+def test_a_patient_called_test_is_no_test_side(tmp_path):
+    found = dataset(tmp_path, "Infected/test_1/a.png", "Infected/p2/a.png", "Healthy/p2/a.png")
+    assert {image.subset for image in found.images} == {None}
+
+
+@pytest.mark.parametrize("way", ["{patient}/{label}", "{label}/{patient}"])
+@pytest.mark.parametrize(
+    ("patients", "labels"),
+    [
+        (("pat1", "pat2", "pat3"), ("rbc", "ring")),
+        (("ann", "bob", "cem"), ("rbc", "ring")),
+        (("01", "02"), ("mild", "none", "severe")),
+    ],
+)
+def test_patients_folders_are_not_classes(way, patients, labels, tmp_path):
+    names = (way.format(patient=p, label=label) + "/1.png" for p in patients for label in labels)
+    assert dataset(tmp_path, *names).classes == labels
+
+
+def test_a_layout_that_reads_both_ways_is_noted(tmp_path):
+    found = dataset(tmp_path, *(f"{p}/{c}/1.png" for p in ("ann", "bob") for c in ("mild", "bad")))
+    assert "If bad, mild were meant" in found.notes[0]
