@@ -6,14 +6,16 @@ ConvNeXt. Here a layer is either known or refused.
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import keras
 
-from otsuseg.exporting import onnx_layers, onnx_swin
+from otsuseg.exporting import onnx_attention, onnx_layers, onnx_ops, onnx_shapes, onnx_swin
 from otsuseg.exporting.onnx_graph import Graph, Tensor
+from otsuseg.networks.walk import walk
 
-_WRITERS = onnx_layers.WRITERS | onnx_swin.WRITERS
+_WRITERS = onnx_layers.WRITERS | onnx_shapes.WRITERS | onnx_attention.WRITERS | onnx_swin.WRITERS
 
 
 def to_onnx(model: keras.Model, *, names: tuple[str, str] = ("image", "probabilities")) -> bytes:
@@ -22,31 +24,21 @@ def to_onnx(model: keras.Model, *, names: tuple[str, str] = ("image", "probabili
     `names` are those of its input and output. A height and width of None stay open.
     """
     graph = Graph(names[0], tuple(model.inputs[0].shape[1:]))
-    (output,) = _write_model(graph, model, [graph.input])
+    (output,) = walk(model, [graph.input], partial(_write_call, graph))
     return graph.finish(output, output.shape[1:], names[1])
 
 
-def _write_model(graph: Graph, model: Any, inputs: list[Tensor]) -> list[Tensor]:
-    if isinstance(model, keras.Sequential):
-        model = model._functional
-    written = {id(symbol): x for symbol, x in zip(model.inputs, inputs, strict=True)}
-    # Keras has no public way to walk a model's calls in order.
-    for _, calls in sorted(model._nodes_by_depth.items(), reverse=True):
-        for call in calls:
-            if call.is_input:
-                continue
-            arguments = [written[id(symbol)] for symbol in call.input_tensors]
-            results = _write_layer(graph, call.operation, arguments)
-            for symbol, x in zip(call.outputs, results, strict=True):
-                written[id(symbol)] = replace(x, shape=tuple(symbol.shape))
-    return [written[id(symbol)] for symbol in model.outputs]
-
-
-def _write_layer(graph: Graph, layer: Any, inputs: list[Tensor]) -> list[Tensor]:
-    if isinstance(layer, keras.Function | keras.Sequential):
-        return _write_model(graph, layer, inputs)
-    writer = _WRITERS.get(type(layer).__name__)
-    # keras.ops has an Add and a Multiply too, whose constant operands are not among the inputs.
-    if writer is None or not isinstance(layer, keras.Layer):
-        raise onnx_layers.unsupported(layer)
-    return [writer(graph, layer, *inputs)]
+def _write_call(graph: Graph, call: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Tensor:
+    step, kind = call.operation, type(call.operation).__name__
+    # keras.ops has an Add and a Multiply too, which take other arguments than the layers.
+    writer = (_WRITERS if isinstance(step, keras.Layer) else onnx_ops.WRITERS).get(kind)
+    channels_first = getattr(step, "data_format", None) == "channels_first"
+    if writer is None or channels_first or len(call.outputs) > 1:
+        raise onnx_layers.unsupported(step)
+    if kind == "MultiHeadAttention" or not isinstance(step, keras.Layer):
+        named = {name: x for name, x in kwargs.items() if name != "training" and x is not None}
+        result = writer(graph, step, *args, **named)
+    else:
+        given = keras.tree.flatten([args, list(kwargs.values())])
+        result = writer(graph, step, *(x for x in given if isinstance(x, Tensor)))
+    return replace(result, shape=tuple(call.outputs[0].shape))

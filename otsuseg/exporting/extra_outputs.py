@@ -31,6 +31,8 @@ def with_extra_outputs(graph: bytes) -> bytes:
 
     model = onnx.load_from_string(graph)
     nodes = list(model.graph.node)
+    if not any(node.op_type == "Conv" for node in nodes):
+        return graph
     added = [helper.make_node("Identity", [_first_layer(nodes)], [FIRST_LAYER])]
     outputs = [FIRST_LAYER]
     pooling, *head = nodes[-len(_PLAIN_HEAD) - 1 :]

@@ -6,6 +6,7 @@ from keras import layers
 
 from otsuseg.errors import OtsusegError
 from otsuseg.exporting.conversion import to_onnx
+from otsuseg.exporting.onnx_activations import ACTIVATIONS
 from otsuseg.inference.session import Session
 from otsuseg.networks.convnext import GlobalResponseNormalization, LayerScale
 
@@ -61,14 +62,60 @@ def test_mixed_precision_gives_the_float32_file():
     np.testing.assert_allclose(actual, every_layer(16)(pixels(16)), atol=1e-3)
 
 
+def tokens(x):
+    return layers.Reshape((-1, 4))(x)
+
+
+ORDINARY = {
+    **{name: layers.Activation(name) for name in ACTIVATIONS},
+    **{name: getattr(layers, name)(0.3) for name in ("LeakyReLU", "ELU", "RandomRotation")},
+    **{name: getattr(layers, name)() for name in ("PReLU", "Softmax", "RandomFlip")},
+    "dropout": lambda x: layers.Dropout(0.5)(x, training=True),
+    "capped leak": layers.ReLU(0.5, negative_slope=0.1),
+    "larger": layers.Resizing(13, 17),
+    "smaller": layers.Resizing(5, 4),
+    "nearest": layers.Resizing(5, 20, "nearest"),
+    "upsampled": layers.UpSampling2D((2, 3), interpolation="bilinear"),
+    "transposed": layers.Conv2DTranspose(3, 3, 2, "same", activation="relu"),
+    "transposed valid": layers.Conv2DTranspose(3, (4, 2), 2),
+    "cropped": layers.Cropping2D(((1, 2), (0, 3))),
+    "centre": layers.CenterCrop(5, 6),
+    "permuted": layers.Permute((2, 3, 1)),
+    "groups": layers.GroupNormalization(2),
+    "merged": lambda x: layers.Average()(
+        [x, layers.Maximum()([x, -x]), layers.Minimum()([x, x * x])]
+    ),
+    "gated": lambda x: layers.Multiply()([x, layers.GlobalMaxPooling2D()(x)]),
+    "side by side": lambda x: layers.Concatenate(axis=2)([x, 2 * x]),
+    "arithmetic": lambda x: (1 - x / 255) * np.float32([1, 2, 3, 4]) + keras.ops.abs(x) ** 2,
+    "indexed": lambda x: keras.ops.concatenate([x[..., ::-1], x[:, :, :, 1:3]], axis=-1)[:, 2],
+    "reduced": lambda x: keras.ops.mean(x, axis=(1, 2)) + keras.ops.max(x, axis=[1, 2]),
+    "caffe": lambda x: keras.applications.vgg16.preprocess_input(x[..., :3]),
+    "torch": lambda x: keras.applications.densenet.preprocess_input(x[..., :3]),
+    "attention": lambda x: layers.MultiHeadAttention(2, 3)(tokens(x), value=tokens(x * x)),
+    "tokens": lambda x: layers.GlobalAveragePooling1D()(layers.BatchNormalization()(tokens(x))),
+}
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_ordinary_layers_compute_what_keras_does(name):
+    image = keras.Input((10, 10, 3))
+    model = keras.Model(image, ORDINARY[name](layers.Conv2D(4, 1)(image / 128 - 1)))
+    rng = np.random.default_rng(0)
+    model.set_weights([rng.uniform(-1 * (w.ndim > 1), 1, w.shape) for w in model.get_weights()])
+    actual = Session(to_onnx(model)).probabilities(pixels(10))
+    np.testing.assert_allclose(actual, model(pixels(10), training=False), atol=1e-4, strict=True)
+
+
 @pytest.mark.parametrize(
     "step",
     [
-        layers.Resizing(4, 4),
-        layers.Activation("selu"),
-        layers.ReLU(negative_slope=0.1),
+        layers.Resizing(4, 4, "lanczos3"),
+        layers.Activation("hard_shrink"),
+        layers.ReLU(threshold=0.1),
+        layers.MaxPooling2D(data_format="channels_first"),
         layers.LayerNormalization(axis=1),
-        lambda x: x + 1,
+        keras.ops.sin,
     ],
 )
 def test_what_it_does_not_know_is_refused(step):
