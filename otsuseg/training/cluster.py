@@ -66,7 +66,8 @@ def _run(client: Any, delivery: str, jobs: Sequence[Job]) -> Iterator[tuple[int,
             yield futures[future], future.result()
         except (distributed.KilledWorker, distributed.CancelledError) as error:
             raise OtsusegError(
-                f"the cluster lost a fit ({error}); run the command again to resume"
+                f"the cluster lost a fit ({error}); run the command again to resume. "
+                "If a worker ran out of memory, start it with --memory-limit 0."
             ) from error
 
 

@@ -1,7 +1,9 @@
+import re
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import distributed
 import pytest
@@ -65,8 +67,10 @@ def test_a_cluster_that_loses_a_worker_matches_a_local_run(local, drawn_cells, t
     options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.LocalCluster(**options) as cluster:
         address = cluster.scheduler_address
+        manual = (Path(__file__).parents[2] / "docs/experiments.md").read_text("utf-8")
+        documented = re.search(r"dask worker \S+ ([^#\n]*)", manual)[1].split()
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--no-nanny"]
-        command += ["--no-dashboard", "--host", "127.0.0.1", "--nthreads", "1"]
+        command += ["--no-dashboard", "--host", "127.0.0.1", *documented]
         command += ["--local-directory", tmp_path]
         workers = [subprocess.Popen([*command, "--name", f"worker-{n}"]) for n in range(2)]
 
@@ -80,6 +84,7 @@ def test_a_cluster_that_loses_a_worker_matches_a_local_run(local, drawn_cells, t
 
         try:
             cluster.wait_for_workers(2, timeout=120)
+            assert not any(worker.memory_limit for worker in cluster.scheduler.workers.values())
             threading.Thread(target=kill_one_mid_fit, daemon=True).start()
             otsuseg.tune(drawn_cells, scheduler=address, out=tmp_path / "run", **SEARCH)
             assert workers[0].poll() is not None
