@@ -26,7 +26,7 @@ FROZEN = {"size": 128, "cached_views": 1, "epochs": 30}
 BACKBONES = ("vgg16", "resnet18", "resnet50", "densenet121", "efficientnet-b0", "convnext-tiny")
 SETTINGS = {
     "svm": {},
-    "cnn12": {"epochs": 30},
+    "cnn12": {"epochs": 30, "least_batches": 0},
     **dict.fromkeys(BACKBONES, FROZEN),
     "swin-tiny": FROZEN | {"size": 224},
 }

@@ -1,6 +1,7 @@
 """Options and output shared by the commands that train or score classifiers."""
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -8,6 +9,7 @@ import click
 from otsuseg.cli.common import EXISTING, PATH, finish, jobs_option, json_option
 
 if TYPE_CHECKING:
+    from otsuseg.runs.adaptation import Adaptation
     from otsuseg.workflows.results import Result
 
 
@@ -65,7 +67,10 @@ training_options = _together(
         type=click.Choice(["stain", "global"]),
         help="Segment with this method.  [default with --segmented: stain]",
     ),
-    click.option("--model", help="cnn12 (the default), hybrid, compact, svm or a backbone."),
+    click.option(
+        "--model",
+        help="cnn12 (the default), hybrid, compact, svm, a backbone, or your own FILE.py:FUNCTION.",
+    ),
     click.option("--recipe", help="A name from `otsuseg recipes`, or a TOML file."),
     click.option("--epochs", type=int, help="At most this many."),
     click.option("--size", type=int, metavar="PX", help="The side of the network's input."),
@@ -106,6 +111,7 @@ training_options = _together(
 
 def finish_result(result: "Result", *, as_json: bool) -> None:
     from otsuseg.reports.numbers import interval_text, metric_text
+    from otsuseg.runs.info import INFO_FILE, read_info
 
     metrics = result.metrics
     count = metrics["patients"]
@@ -121,7 +127,23 @@ def finish_result(result: "Result", *, as_json: bool) -> None:
             mean, deviation = (metrics["folds"][name][key] for key in ("mean", "deviation"))
             line += f"  folds {metric_text(name, mean)} +- {metric_text(name, deviation)}"
         lines.append(line)
+    summary = {**metrics, "out": result.folder}
+    is_run = result.folder and (result.folder / INFO_FILE).is_file()
+    if is_run and result.folder and (adaptation := read_info(result.folder).adaptation):
+        lines += _before_and_after(adaptation)
+        summary["adaptation"] = asdict(adaptation)
     if result.folder:
         lines.append(f"Report: {result.folder / 'report.html'}")
-    summary = {**metrics, "out": result.folder}
     finish(summary, "\n".join(lines), as_json=as_json, failed=len(metrics["failed"]))
+
+
+def _before_and_after(change: "Adaptation") -> list[str]:
+    sides = {
+        "before": (change.found_before, change.false_before),
+        "after": (change.found_after, change.false_after),
+    }
+    return ["In count, at its threshold, on the test cells:"] + [
+        f"  {name:<12}finds {found:,} of {change.infected:,} infected, "
+        f"flags {false:,} of {change.healthy:,} healthy"
+        for name, (found, false) in sides.items()
+    ]

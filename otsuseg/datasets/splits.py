@@ -1,5 +1,6 @@
 """Training, validation and test sides that never share a patient."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.datasets.labelled import LabelledImage
+from otsuseg.datasets.patients import field_in_name
 from otsuseg.errors import OtsusegError, UsageError, few
 from otsuseg.files.text import name_key
 
@@ -15,6 +17,7 @@ Rows = NDArray[Any]
 """Positions in a data set's images."""
 
 _DRAWS = 200
+_SIDES = 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Splitter:
     """Seeded, stratified splits of whole patients, or of images where ``by_patient`` is false.
 
     ``seen`` marks the images that an ancestor model has learned from; those are never tested on.
+    With ``any_unit``, too few patients are no error: whole fields are split, or else images.
     """
 
     def __init__(
@@ -38,12 +42,16 @@ class Splitter:
         by_patient: bool = True,
         seed: int = 0,
         seen: Sequence[bool] | None = None,
+        any_unit: bool = False,
     ) -> None:
         self._images, self._seed = images, seed
         self._classes, self._labels = np.unique([s.label for s in images], return_inverse=True)
         names = [image.group if by_patient else image.name for image in images]
+        self._notes: list[str] = []
+        if any_unit and by_patient:
+            names, self._notes = _largest_units(images)
         self._groups = np.unique(names, return_inverse=True)[1]
-        self._seen = np.isin(self._groups, self._groups[np.flatnonzero(seen or [])])
+        self._seen = self._whole_groups(seen or [])
         self.rows = np.arange(len(images))
 
     def holdout(
@@ -76,18 +84,39 @@ class Splitter:
             chosen = self._draw(rest, validation / (1 - test), leave=1)
         return self._split(np.setdiff1d(rest, chosen), chosen, tested, notes)
 
-    def folds(self, rows: Rows, count: int, *, validation: float) -> list[Split]:
-        """Each unseen patient is scored once; early stopping watches other patients."""
-        unscored = rows[~self._seen[rows]]
-        available = len(np.unique(self._groups[unscored]))
-        if available < count:
-            raise OtsusegError(f"{count} folds need as many patients to score; found {available}")
+    def folds(
+        self, rows: Rows, count: int, *, validation: float, seen: Sequence[Sequence[bool]] = ()
+    ) -> list[Split]:
+        """Each unseen patient is scored once; early stopping watches other patients.
+
+        Where each fold starts from a model of its own, ``seen`` marks what each of those has seen.
+        """
+        unseen = ~np.array([self._whole_groups(each) for each in seen] or [self._seen] * count)
+        # A patient whom only some folds may score goes to the first; the others are shared out.
+        unscored = rows[unseen[:, rows].all(axis=0)]
+        bound = np.setdiff1d(rows[unseen[:, rows].any(axis=0)], unscored)
         folds = []
-        for left in range(count, 0, -1):
-            scored = self._draw(unscored, 1 / left, leave=left - 1) if left > 1 else unscored
-            unscored = np.setdiff1d(unscored, scored)
+        for fold, left in enumerate(range(count, 0, -1)):
+            available = len(np.unique(self._groups[unscored]))
+            if available < left and not len(bound):
+                raise OtsusegError(self._too_few_for(count, available))
+            drawn = unscored
+            if left > 1 and available > 1:
+                drawn = self._draw(unscored, 1 / left, leave=min(left, available) - 1)
+            unscored = np.setdiff1d(unscored, drawn)
+            scored = np.union1d(drawn, bound[unseen[:, bound].argmax(axis=0) == fold])
+            if not len(scored):
+                raise OtsusegError(f"no patient of the starting run's fold {fold + 1} is here")
             folds.append(self.around(scored, np.setdiff1d(rows, scored), validation=validation))
         return folds
+
+    def _too_few_for(self, count: int, available: int) -> str:
+        cause = f"{count} folds need as many patients to score; found {available}"
+        advice = (
+            f" that the starting model and the teacher have not seen. `train --folds {count}` "
+            "continues fold by fold from a run that was trained with as many"
+        )
+        return cause + advice * bool(self._seen.any())
 
     def around(self, test: Rows, rest: Rows, *, validation: float) -> Split:
         """Divide ``rest`` into training and validation."""
@@ -101,12 +130,17 @@ class Splitter:
             raise OtsusegError(f"no test group is a patient here: {few(sorted(patients))}")
         return rows
 
+    def _whole_groups(self, marked: Sequence[bool]) -> NDArray[Any]:
+        return np.isin(self._groups, self._groups[np.flatnonzero(marked)])
+
     def _split(self, train: Rows, validation: Rows, test: Rows, notes: list[str]) -> Split:
         if absent := sorted(set(self._classes) - set(self._classes[self._labels[train]])):
             raise OtsusegError(f"too few patients have {few(absent)} cells to train and to test on")
         learned = {self._images[row].patient for row in (*train, *validation)}
         shared = {self._images[row].patient or "" for row in test} & learned
-        if shared:
+        if shared and self._notes:
+            notes += self._notes
+        elif shared:
             notes.append(
                 f"{len(shared)} patients are on both sides of the split, which flatters the "
                 f"result: {few(sorted(shared))}."
@@ -145,3 +179,15 @@ class Splitter:
             if cost.min() < lowest:
                 best, lowest = order[: cost.argmin() + 1], cost.min()
         return rows[np.isin(member_of, best)]
+
+
+def _largest_units(images: Sequence[LabelledImage]) -> tuple[list[str], list[str]]:
+    """Each image's patient, field or own name, whichever can fill three sides, and a note."""
+    patients = [image.group for image in images]
+    fields = [field_in_name(image.name) or image.group for image in images]
+    per_class = Counter(label for label, _ in {(image.label, image.group) for image in images})
+    if min(per_class.values()) >= _SIDES:
+        return patients, []
+    if len(set(fields)) >= _SIDES:
+        return fields, ["Too few samples have every class, so whole fields are split instead."]
+    return [image.name for image in images], ["Too few fields to keep them apart in the split."]

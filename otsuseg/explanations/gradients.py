@@ -1,6 +1,7 @@
 """Grad-CAM from real gradients, for any of our networks and any Keras backend."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import cv2
@@ -8,7 +9,16 @@ import keras
 import numpy as np
 from numpy.typing import NDArray
 
+from otsuseg.errors import UsageError
 from otsuseg.networks import output_layer
+from otsuseg.networks.walk import walk
+
+
+def grad_cam_of(model: keras.Model) -> Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]:
+    """See `GradCam.__call__`."""
+    if any(layer.name == "own" for layer in model.layers):
+        return partial(_own_grad_cam, model)
+    return GradCam(model)
 
 
 class GradCam:
@@ -50,11 +60,37 @@ class GradCam:
         maps = [stem(inputs.astype(np.float32), training=False) for stem in self._stems]
         branches = []
         for pair in zip(maps, _gradients(score, maps), strict=True):
-            activations, gradients = map(keras.ops.convert_to_numpy, pair)
-            # Summed, not averaged, so that branches of different sizes add up in logits.
-            branches.append(np.einsum("nhwc,nc->nhw", activations, gradients.sum(axis=(1, 2))))
+            branches.append(_weighted(*pair))
         size = (max(branch.shape[1] for branch in branches),) * 2
         return np.sum([[cv2.resize(one, size) for one in branch] for branch in branches], axis=0)
+
+
+def _own_grad_cam(model: keras.Model, inputs: NDArray[Any], contrast: NDArray[Any]) -> NDArray[Any]:
+    """For a user's network, whose last map may lie anywhere among its nested models."""
+    body, seen = model.get_layer("own"), []
+    direction = keras.ops.matmul(output_layer(model).kernel, contrast.astype(np.float32))
+
+    def logits(swapped: dict[int, Any]) -> Any:
+        def step(call: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+            result = call.operation(*args, **kwargs)
+            if len(result.shape) == 4 and min(result.shape[1:3]) > 1:
+                seen.append((id(call), result))
+            return swapped.get(id(call), result)
+
+        return walk(body, [keras.ops.convert_to_tensor(inputs, "float32")], step)[0]
+
+    logits({})
+    if not seen:
+        raise UsageError("this network has no feature map for Grad-CAM; use --method lime")
+    last, found = seen[-1]
+    (gradients,) = _gradients(lambda x: keras.ops.sum(logits({last: x[0]}) * direction), [found])
+    return _weighted(found, gradients)
+
+
+def _weighted(activations: Any, gradients: Any) -> NDArray[Any]:
+    activations, gradients = map(keras.ops.convert_to_numpy, (activations, gradients))
+    # Summed, not averaged, so that branches of different sizes add up in logits.
+    return np.asarray(np.einsum("nhwc,nc->nhw", activations, gradients.sum(axis=(1, 2))))
 
 
 def _last_map(model: keras.Model) -> Any:

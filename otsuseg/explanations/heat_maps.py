@@ -16,6 +16,7 @@ from otsuseg.images import Image
 from otsuseg.inference.classifier import Classifier
 from otsuseg.inference.session import Session
 from otsuseg.runs.info import KERAS_FILE, ONNX_FILE
+from otsuseg.runs.recipe import is_own_network
 
 # Each view is a shift in x and y, in steps of the last map, and an OpenCV flip code. The shifts
 # sample between that map's few places; the flips cancel its lean to one side.
@@ -51,7 +52,9 @@ class NetworkMaps:
     def has_grad_cam(self) -> bool:
         """Whether it can be had from this model with what is installed."""
         with_keras = (self._folder / KERAS_FILE).is_file() and find_spec("keras") is not None
-        return CLASS_MAPS in self._outputs or with_keras
+        is_own = is_own_network(self._classifier.info.recipe.network.model)
+        has_maps = self.has_first_layer or not is_own  # A user's may have no convolution.
+        return CLASS_MAPS in self._outputs or (with_keras and has_maps)
 
     def first_layer(self, prepared: Image) -> NDArray[Any]:
         """(filters, h, w) float32 for one result of `Classifier.prepare`."""
@@ -92,10 +95,10 @@ class NetworkMaps:
             start_keras()
         except OtsusegError as error:
             raise OtsusegError(f"Grad-CAM for this model: {error}; or use --method lime") from error
-        from otsuseg.explanations.gradients import GradCam
+        from otsuseg.explanations.gradients import grad_cam_of
         from otsuseg.networks import load_network
 
-        return GradCam(load_network(self._folder / KERAS_FILE))
+        return grad_cam_of(load_network(self._folder / KERAS_FILE))
 
 
 def _move(side: int, x: float, y: float, flip: int | None) -> NDArray[Any]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from otsuseg.errors import UsageError
 from otsuseg.files import read_toml
-from otsuseg.runs.recipe import Recipe
+from otsuseg.runs.recipe import Recipe, is_own_network
 from otsuseg.runs.settings import with_settings
 
 _FOLDER = Path(__file__).with_name("recipes")
@@ -42,4 +42,5 @@ def recipe_for(model: str, *, stained: bool = False) -> Recipe:
     """Our own settings for a model. ``stained`` means on images that ``stain`` has segmented."""
     cnn12 = "segmented" if stained else "default"
     names = {"cnn12": cnn12, "compact": "compact", "hybrid": "hybrid", "svm": "svm"}
-    return with_settings(load_recipe(names.get(model, "transfer")), {"model": model})
+    name = "default" if is_own_network(model) else names.get(model, "transfer")
+    return with_settings(load_recipe(name), {"model": model})

@@ -1,20 +1,27 @@
 """``model.json``: everything needed to use a saved model correctly."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
+
+from numpy.typing import NDArray
 
 from otsuseg.datasets.classes import is_parasite
 from otsuseg.errors import OtsusegError
 from otsuseg.files import read_json, write_json
 from otsuseg.files.stored import StoredFormat, from_record
 from otsuseg.images.stamp import method_name
+from otsuseg.runs.adaptation import Adaptation, joined
 from otsuseg.runs.recipe import Recipe
 from otsuseg.runs.settings import with_settings
 
 FORMAT = StoredFormat()
 INFO_FILE, ONNX_FILE, KERAS_FILE = "model.json", "model.onnx", "model.keras"
+
+_EARLIER = Recipe(least_batches=0)
+"""What a run meant by the settings that it does not have."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +81,12 @@ class RunInfo:
     """Likewise the digests of pictures that were not split by patient."""
     more_positive_classes: tuple[str, ...] = ()
     """Those that a repeated ``--positive`` named."""
+    adaptation: Adaptation | None = None
+    """Only in a run that continues the built-in model."""
+
+    def in_field(self, own: NDArray[Any], judge: Sequence[float]) -> NDArray[Any]:
+        """Cells' probabilities of infection in ``count``, from the run's and the judge's."""
+        return joined(own, judge, self.adaptation.judge_share) if self.adaptation else own
 
     @property
     def parasite_classes(self) -> list[int]:
@@ -118,10 +131,12 @@ def read_info(folder: Path) -> RunInfo:
 def info_from_dict(stored: Any, *, source: Path) -> RunInfo:
     try:
         values = dict(FORMAT.upgraded(stored))
-        recipe = with_settings(Recipe(), values["recipe"])
+        recipe = with_settings(_EARLIER, values["recipe"])
         method = method_name(recipe.input.segmentation, values["segmentation_revision"])
         values["recipe"] = with_settings(recipe, {"segmentation": method})
         values["errors"] = values["errors"] and errors_from_record(values["errors"])
+        if values.get("adaptation"):
+            values["adaptation"] = from_record(Adaptation, values["adaptation"])
         info = from_record(RunInfo, values)
         possible = 0 <= info.threshold <= 1 and 0 <= info.field_threshold <= 1
         if info.positive_class not in (None, *info.classes) or not possible:

@@ -21,7 +21,7 @@ class Input:
 @dataclass(frozen=True)
 class Network:
     model: str = "cnn12"
-    """``cnn12``, ``compact``, ``hybrid``, ``svm`` or the name of a backbone."""
+    """``cnn12``, ``compact``, ``hybrid``, ``svm`` or a backbone. A run may say ``own:NAME``."""
     filters: tuple[int, ...] = (32, 64)
     """One convolution block for each number, in ``cnn12``, ``compact`` and ``hybrid``."""
     kernel: int = 3
@@ -98,6 +98,8 @@ class Recipe:
     balance: Literal["weights", "augmentation", "none"] = "weights"
     epochs: int = 13
     batch_size: int = 64
+    least_batches: int = 120
+    """An epoch goes through a small set again, up to ten times, to have this many batches."""
     optimizer: Literal["adam", "adamw", "sgd", "rmsprop"] = "adamw"
     learning_rate: float = 0.003
     schedule: Literal["constant", "cosine", "one-cycle", "step"] = "one-cycle"
@@ -117,3 +119,8 @@ class Recipe:
     augmentation: Augmentation = Augmentation(
         flip_horizontal=True, flip_vertical=True, rotation=180, shift=0.04, zoom=0.08
     )
+
+
+def is_own_network(model: str) -> bool:
+    """Whether a run's ``model`` names a user's network, to which no `Network` setting applies."""
+    return model.startswith("own:")

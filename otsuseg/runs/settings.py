@@ -28,6 +28,7 @@ _RANGES = {
     "epochs": (1, 10_000),
     "patience": (0, 10_000),
     "batch_size": (1, 8192),
+    "least_batches": (0, 100_000),
     "learning_rate": (1e-12, math.inf),
     "std": (1e-6, 1),
     "rotation": (0, 180),

@@ -15,11 +15,12 @@ from otsuseg.datasets.labelled import Dataset, LabelledImage, distinct_rows
 from otsuseg.datasets.splits import Split, Splitter
 from otsuseg.datasets.store import ArrayStore, write_store
 from otsuseg.errors import ImageError, OtsusegError, UsageError
+from otsuseg.files import write_bytes
 from otsuseg.files.stored import fingerprint
 from otsuseg.files.text import name_key
 from otsuseg.images import Image, is_gray
 from otsuseg.images.pictures import pixel_digest, read_picture
-from otsuseg.inference import model_folder
+from otsuseg.inference import BUILT_IN, model_folder
 from otsuseg.inference.ensemble import Ensemble
 from otsuseg.inference.screening import refusal
 from otsuseg.pool import map_in_order
@@ -28,6 +29,7 @@ from otsuseg.runs.info import KERAS_FILE, RunInfo, read_info
 from otsuseg.runs.prepare import prepare_image
 from otsuseg.runs.recipe import Recipe
 from otsuseg.scoring.predictions import Predictions, predictions_for
+from otsuseg.training.start import checked_network
 
 _INSPECTED = 200
 
@@ -42,6 +44,7 @@ class TrainingSet:
         start: A Keras file to continue from.
         teacher: A teacher's probabilities.
         ancestors: The runs that it continues from or is taught by.
+        adapts: Whether it continues the built-in model.
     """
 
     images: ArrayStore
@@ -55,16 +58,24 @@ class TrainingSet:
     ancestors: tuple[RunInfo, ...] = ()
     failures: tuple[tuple[str, str], ...] = ()
     more_positive_classes: tuple[str, ...] = ()
+    adapts: bool = False
 
     @property
     def folder(self) -> Path:
         """For checkpoints and caches."""
         return self.images.path.parent
 
+    def seen(self, recipe: Recipe) -> list[bool]:
+        return seen_by(self.ancestors, self.dataset.images, by_patient=recipe.split == "patient")
+
     def splitter(self, recipe: Recipe) -> Splitter:
-        by_patient = recipe.split == "patient"
-        seen = seen_by(self.ancestors, self.dataset.images, by_patient=by_patient)
-        return Splitter(self.dataset.images, by_patient=by_patient, seed=recipe.seed, seen=seen)
+        return Splitter(
+            self.dataset.images,
+            by_patient=recipe.split == "patient",
+            seed=recipe.seed,
+            seen=self.seen(recipe),
+            any_unit=self.adapts,
+        )
 
     def holdout(self, recipe: Recipe, test_groups: Collection[str] | None) -> Split:
         test, validation = recipe.test_fraction, recipe.validation_fraction
@@ -100,26 +111,34 @@ def load_training_set(
     teacher: str | Path | None,
     positive: str | Sequence[str] | None,
     jobs: int | None,
+    own: Any = None,
 ) -> TrainingSet:
-    """Prepare every picture for `recipe`, into a scratch file in `folder`."""
+    """Prepare every picture for `recipe`, into a scratch file in `folder`.
+
+    `own` is the user's network, or the function that builds it.
+    """
     ancestors = tuple(read_info(model_folder(run)) for run in (init, teacher) if run is not None)
     named: list[Any] = [positive] if isinstance(positive, str) else list(positive or ())
     if ancestors and not named:
         named = [*filter(None, [ancestors[0].positive_class]), *ancestors[0].more_positive_classes]
     dataset, classes = _with_classes(without_named_copies(dataset), ancestors)
     first, *more = (positive_class(classes, name) for name in [*named] or [None])
+    network = checked_network(recipe, len(classes), own=own, init=init)
     dataset, store, failures = _decoded(dataset, recipe, folder / "images", jobs)
     if absent := set(classes) - set(dataset.classes):
         raise OtsusegError(f"there is no usable picture of {', '.join(sorted(absent))}")
     start = None if init is None else model_folder(init) / KERAS_FILE
+    adapts = init is not None and (model_folder(init) == BUILT_IN or bool(ancestors[0].adaptation))
     taught = None if teacher is None else _teaching(Ensemble(teacher), dataset, classes, jobs)
     identity = fingerprint(
         [(image.digest, image.label) for image in dataset.images],
         classes,
         recipe.input,
-        start and start.read_bytes(),
+        network.fingerprint if network else start and start.read_bytes(),
         None if taught is None else taught.tobytes(),
     )
+    if network:
+        write_bytes(start := folder / KERAS_FILE, network.archive)
     labels = np.array([classes.index(image.label) for image in dataset.images])
     return TrainingSet(
         store,
@@ -133,6 +152,7 @@ def load_training_set(
         ancestors,
         failures,
         more_positive_classes=tuple(filter(None, more)),
+        adapts=adapts,
     )
 
 

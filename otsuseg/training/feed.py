@@ -18,6 +18,7 @@ from otsuseg.training.optimization import targets
 Batch = tuple[Any, NDArray[Any], NDArray[Any]]
 
 _PIXELS_AT_ONCE = 500_000
+_MOST_PASSES = 10
 
 
 class Feed:
@@ -37,6 +38,9 @@ class Feed:
             rng = np.random.default_rng(job.recipe.seed)
             members = [rng.permutation(self._rows[labels == k]) for k in np.flatnonzero(counts)]
             self._rows = np.concatenate([np.resize(rows, counts.max()) for rows in members])
+        # A network needs some hundred updates to notice a parasite, however few the pictures.
+        wanted = job.recipe.least_batches * job.recipe.batch_size
+        self._rows = np.tile(self._rows, np.clip(wanted // len(self._rows), 1, _MOST_PASSES))
         self.steps = -(-len(self._rows) // job.recipe.batch_size)
 
     def epoch(self, number: int) -> Iterator[Batch]:

@@ -25,6 +25,8 @@ class FitResult:
     """For the job's test rows; ``None`` if the fit diverged."""
     epochs: int
     seconds: float
+    network: bytes = b""
+    """Its Keras file, if the job asked for that."""
 
 
 def fit(job: Job, data: TrainingSet, *, verbose: bool = False) -> Fitted:
@@ -45,7 +47,8 @@ def fit_and_score(job: Job, data: TrainingSet) -> FitResult:
             return FitResult(None, 0, time.perf_counter() - start)
         probabilities = fitted.predict(job.split.test)
         job.checkpoint(data).unlink(missing_ok=True)
-        return FitResult(probabilities, len(fitted.history), time.perf_counter() - start)
+        network = fitted.archive() if job.keep and fitted.archive else b""
+        return FitResult(probabilities, len(fitted.history), time.perf_counter() - start, network)
 
 
 def _fit_svm(job: Job, data: TrainingSet) -> Fitted:

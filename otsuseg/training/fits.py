@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -67,14 +68,16 @@ def _remembered(
 
 
 def _write(path: Path, outcome: FitResult) -> None:
+    values: dict[str, Any] = vars(outcome) | {"network": np.frombuffer(outcome.network, np.uint8)}
     with atomic_file(path) as file:
-        np.savez(
-            file, **{name: value for name, value in vars(outcome).items() if value is not None}
-        )
+        np.savez(file, **{name: value for name, value in values.items() if value is not None})
 
 
 def _read(path: Path) -> FitResult:
     with np.load(path) as stored:
         return FitResult(
-            stored.get("probabilities"), int(stored["epochs"]), float(stored["seconds"])
+            stored.get("probabilities"),
+            int(stored["epochs"]),
+            float(stored["seconds"]),
+            stored["network"].tobytes(),
         )

@@ -10,6 +10,7 @@ from typing import Any
 from otsuseg.errors import UsageError
 from otsuseg.files import read_json, read_toml
 from otsuseg.runs.settings import flatten_settings, section_of
+from otsuseg.training.start import is_own
 
 PAPER_GRID = {
     "learning_rate": [0.1, 0.01, 0.001, 0.0001],
@@ -31,14 +32,23 @@ class Round:
     epoch_share: float = 1
 
 
-def grid_settings(grid: str | Path | Mapping[str, Any] | None) -> list[dict[str, Any]]:
-    """Every combination from a mapping, or a TOML or JSON file, of settings to lists of values."""
+def grid_settings(
+    grid: str | Path | Mapping[str, Any] | None, *, model: Any = None
+) -> list[dict[str, Any]]:
+    """Every combination from a mapping, or a TOML or JSON file, of settings to lists of values.
+
+    ``model`` is the user's option: no setting shapes a network of their own.
+    """
     if isinstance(grid, str | Path):
         grid = (read_json if Path(grid).suffix.lower() == ".json" else read_toml)(Path(grid))
     if not isinstance(grid, Mapping | None):
         raise UsageError("a grid maps each setting to a list of values")
     axes = flatten_settings(PAPER_GRID if grid is None else grid)
     axes = {name: values if isinstance(values, list) else [values] for name, values in axes.items()}
+    for name in [name for name in axes if is_own(model) and section_of(name) == "network"]:
+        if grid is not None:
+            raise UsageError(f"{name} is a setting of the built-in networks, not of your own")
+        del axes[name]
     if fixed := [name for name in axes if name in _FIXED or section_of(name) == "input"]:
         raise UsageError(
             f"all trials share one split and one set of prepared pictures, so {fixed[0]} "

@@ -1,7 +1,7 @@
 """One fit, described completely enough to be resumed or sent to another machine."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +25,16 @@ class DivergedError(OtsusegError):
 class Job:
     recipe: Recipe
     split: Split
+    start: bytes | None = field(default=None, repr=False)
+    """A Keras file to continue from, in place of the data's."""
+    keep: bool = False
+    """Whether the outcome of a fold holds its network."""
 
     def key(self, data: TrainingSet) -> str:
         """Equal only for fits that give the same model."""
         rows = (self.split.train, self.split.validation, self.split.test)
-        return fingerprint(data.fingerprint, self.recipe, *(part.tobytes() for part in rows))
+        sides = (part.tobytes() for part in rows)
+        return fingerprint(data.fingerprint, self.recipe, self.start, self.keep, *sides)
 
     def checkpoint(self, data: TrainingSet) -> Path:
         return data.folder / f"{self.key(data)}.checkpoint"
@@ -45,6 +50,8 @@ class Fitted:
     best_epoch: int | None = None
     parameters: int | None = None
     gpu: str | None = None
+    archive: Callable[[], bytes] | None = None
+    """A network's Keras file alone."""
 
 
 def in_batches(rows: NDArray[Any], size: int) -> list[NDArray[Any]]:

@@ -4,7 +4,7 @@ import logging
 import random
 import tempfile
 import time
-from functools import partial
+from functools import cache, partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -42,9 +42,15 @@ def fit_network(job: Job, data: TrainingSet, *, verbose: bool) -> Fitted:
     if job.recipe.calibrate:
         rows = job.split.validation
         calibrate(model, feed.predict(rows), data.labels[rows])
-    files = partial(saved_files, model, data.images.read(job.split.validation[:_CHECKED_IMAGES]))
+    checked = data.images.read(job.split.validation[:_CHECKED_IMAGES])
     return Fitted(
-        feed.predict, files, progress.history, progress.best_epoch, model.count_params(), gpu_name()
+        feed.predict,
+        cache(partial(saved_files, model, checked)),
+        progress.history,
+        progress.best_epoch,
+        model.count_params(),
+        gpu_name(),
+        lambda: _archive(_with_precision(model, "float32")),
     )
 
 
@@ -72,26 +78,44 @@ def calibrate(model: keras.Model, probabilities: NDArray[Any], labels: NDArray[A
 
 def saved_files(model: keras.Model, images: NDArray[Any]) -> dict[str, bytes]:
     """The Keras and ONNX files, once they are seen to agree on ``images``."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, KERAS_FILE)
-        # A copy in float32 and without the optimiser, whose state is twice the size of the weights.
-        copy = _with_precision(model, "float32")
-        copy.save(path)
-        archive = path.read_bytes()
+    # A copy in float32 and without the optimiser, whose state is twice the size of the weights.
+    copy = _with_precision(model, "float32")
     graph = with_extra_outputs(to_onnx(copy))
     expected = keras.ops.convert_to_numpy(copy(images.astype(np.float32), training=False))
     gap = np.abs(Session(graph, threads=0).probabilities(images) - expected).max()
     if not gap < 0.01:
         raise OtsusegError(f"the ONNX model differs from the Keras one by {gap:.3g}")
-    return {KERAS_FILE: archive, ONNX_FILE: graph}
+    return {KERAS_FILE: _archive(copy), ONNX_FILE: graph}
+
+
+def noise_images(size: int) -> NDArray[Any]:
+    """Pictures on which to check a network's files before any has been read."""
+    return np.random.default_rng(0).integers(256, size=(4, size, size, 3), dtype=np.uint8)
+
+
+def fresh_session(seed: int) -> None:
+    keras.utils.clear_session()
+    keras.utils.set_random_seed(seed)
+    # Keras seeds layers from Python's shared generator, which a Dask worker's threads draw on too.
+    seed_generator.python_random = random.Random(seed)
+
+
+def _archive(model: keras.Model) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        model.save(path := Path(folder, KERAS_FILE))
+        return path.read_bytes()
 
 
 def _new_model(job: Job, data: TrainingSet) -> keras.Model:
-    keras.utils.clear_session()
-    keras.utils.set_random_seed(job.recipe.seed)
-    # Keras seeds layers from Python's shared generator, which a Dask worker's threads draw on too.
-    seed_generator.python_random = random.Random(job.recipe.seed)
-    model = load_network(data.start) if data.start else build_network(job.recipe, len(data.classes))
+    fresh_session(job.recipe.seed)
+    if job.start:
+        with tempfile.TemporaryDirectory() as folder:
+            (path := Path(folder, KERAS_FILE)).write_bytes(job.start)
+            model = load_network(path)
+    elif data.start:
+        model = load_network(data.start)
+    else:
+        model = build_network(job.recipe, len(data.classes))
     if data.start and job.recipe.network.model == "compact":
         # A lab's cells are nearly all healthy; statistics of such batches undo what was learned.
         for layer in model.layers:
@@ -114,5 +138,8 @@ def _with_precision(model: keras.Model, policy: str) -> keras.Model:
 
     copy = keras.Model.from_config(converted(model.get_config()))
     copy.set_weights(model.get_weights())
-    copy.dtype_policy = policy  # Keras scales the loss only if the model itself says float16.
+    # Keras scales the loss only if the compiled model itself says float16, and it may be nested.
+    for part in copy._flatten_layers():
+        if isinstance(part, keras.Model):
+            part.dtype_policy = policy
     return copy

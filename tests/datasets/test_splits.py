@@ -78,3 +78,18 @@ def test_a_given_split_is_used_and_its_leaks_reported():
 def test_two_patients_are_too_few():
     with pytest.raises(OtsusegError, match="at least 3"):
         Splitter(cohort([(5, 5)] * 2)).holdout(test=0.3, validation=0.1)
+
+
+@given(COHORTS, st.integers(2, 4), st.integers(0, 6))
+def test_a_second_stage_keeps_each_patient_in_their_fold(counts, count, newcomers):
+    images, known = cohort([*counts, *[(3, 3)] * newcomers]), cohort(counts)
+    first = Splitter(known).folds(np.arange(len(known)), count, validation=0.1)
+    learned = [patients(known, [*fold.train, *fold.validation]) for fold in first]
+    seen = [[image.patient in each for image in images] for each in learned]
+    second = Splitter(images, seed=1).folds(
+        np.arange(len(images)), count, validation=0.1, seen=seen
+    )
+    for fold, each in zip(second, learned, strict=True):
+        assert_apart(images, fold)
+        assert not patients(images, fold.test) & each
+    assert sorted(np.concatenate([fold.test for fold in second])) == list(range(len(images)))

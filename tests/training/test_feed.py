@@ -34,6 +34,15 @@ def test_classes_are_balanced(data, balance, totals):
     assert weights @ targets == pytest.approx(totals)
 
 
+@pytest.mark.parametrize(("least_batches", "passes"), [(0, 1), (3, 1), (9, 3), (1000, 10)])
+def test_a_small_set_is_repeated_within_an_epoch(data, least_batches, passes):
+    from otsuseg.training.feed import Feed
+
+    feed = Feed(None, job(batch_size=4, least_batches=least_batches), data)
+    seen = np.concatenate([targets for _, targets, _ in feed.epoch(1)]).sum(axis=0)
+    assert (feed.steps, seen.tolist()) == (3 * passes, [9 * passes, 3 * passes])
+
+
 def test_both_branches_see_the_same_few_views(data, monkeypatch):
     import keras
 

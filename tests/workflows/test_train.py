@@ -10,12 +10,12 @@ import pytest
 from tiny import TINY, TINY_WORDS
 
 import otsuseg
-from otsuseg.datasets.drawn import draw_field, write_drawn_cells
+from otsuseg.datasets.drawn import draw_field
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.extras import start_keras
 from otsuseg.files import read_json, read_table
 from otsuseg.images import read_image, write_png
-from otsuseg.inference import BUILT_IN, load_classifier
+from otsuseg.inference import load_classifier
 
 RUN_FILES = {
     *("model.json", "model.keras", "model.onnx", "split.csv", "predictions.csv"),
@@ -151,19 +151,6 @@ def test_a_continued_network_cannot_change(trained_run, drawn_cells, tmp_path):
         otsuseg.train(drawn_cells, init=trained_run, size=64, out=tmp_path)
 
 
-def test_a_lab_adapts_the_built_in_model(tmp_path):
-    write_drawn_cells(tmp_path / "cells", patients=4, cells=10)
-    run = otsuseg.train(tmp_path / "cells", init="compact", epochs=1, out=tmp_path / "run").folder
-    info, built_in = load_classifier(run).info, load_classifier().info
-    assert info.recipe.calibrate
-    assert (info.errors.negatives, info.errors.positives) == (5, 5)
-    assert set(built_in.patients) < set(info.patients)
-    from otsuseg.networks import load_network
-
-    before, after = (load_network(folder / "model.keras").layers[3] for folder in (BUILT_IN, run))
-    assert np.array_equal(before.moving_mean.numpy(), after.moving_mean.numpy())
-
-
 def test_cross_validation(drawn_cells, tmp_path):
     metrics = otsuseg.train(drawn_cells, folds=2, epochs=1, out=tmp_path, **TINY).metrics
     rows = read_table(tmp_path / "predictions.csv", ["file", "group", "fold"])
@@ -172,13 +159,46 @@ def test_cross_validation(drawn_cells, tmp_path):
     assert metrics["folds"]["accuracy"]["mean"] == pytest.approx(metrics["accuracy"])
 
 
+def test_each_fold_continues_from_the_same_fold(drawn_cells, tmp_path):
+    first = otsuseg.train(drawn_cells, folds=2, epochs=1, out=tmp_path / "first", **TINY).folder
+    # With steps this small and another seed, only the right starting fold gives the same weights.
+    options = {"init": first, "seed": 3, "learning_rate": 1e-12}
+    second = otsuseg.train(drawn_cells, folds=2, out=tmp_path / "second", **options).folder
+    before, after = (read_table(run / "predictions.csv", ["fold"]) for run in (first, second))
+    assert [(r["file"], r["fold"]) for r in before] == [(r["file"], r["fold"]) for r in after]
+    from otsuseg.networks import load_network
+
+    for number, fold in enumerate(read_json(second / "folds/seen.json")["folds"], 1):
+        assert not {r["group"] for r in after if r["fold"] == str(number)} & set(fold["patients"])
+        networks = (load_network(run / f"folds/{number}.keras") for run in (first, second))
+        np.testing.assert_allclose(*(n.get_weights()[-2] for n in networks), atol=1e-6)
+    with pytest.raises(OtsusegError, match="trained with as many"):
+        otsuseg.train(drawn_cells, folds=3, init=first, out=tmp_path / "third")
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [{"model": "cnn13"}, {"model": "hybrid", "backbone": "b0"}, {"filters": [8] * 6}],
+)
+def test_a_wrong_network_fails_before_any_picture_is_read(mistake, tmp_path, caplog):
+    for label in ("Parasitized", "Uninfected"):
+        (tmp_path / "cells" / label).mkdir(parents=True)
+        (tmp_path / "cells" / label / "empty.png").touch()
+    with pytest.raises(UsageError, match=r"no model|no backbone|too small"):
+        otsuseg.train(tmp_path / "cells", out=tmp_path / "run", **mistake)
+    assert "empty.png" not in caplog.text
+
+
 def test_divergence_is_an_error_and_leaves_no_run(drawn_cells, tmp_path):
     with pytest.raises(OtsusegError, match="diverged"):
         otsuseg.train(drawn_cells, out=tmp_path / "run", **{**TINY, "learning_rate": 1e30})
     assert not (tmp_path / "run").exists()
 
 
-def test_mixed_precision_is_saved_as_float32(drawn_cells, tmp_path, monkeypatch):
+@pytest.mark.parametrize("cached", [False, True])
+def test_mixed_precision_scales_the_loss_and_is_saved_as_float32(
+    cached, drawn_cells, tmp_path, monkeypatch
+):
     start_keras()
     from otsuseg.training import network
 
@@ -194,7 +214,9 @@ def test_mixed_precision_is_saved_as_float32(drawn_cells, tmp_path, monkeypatch)
 
     monkeypatch.setattr(network, "gpu_name", lambda: "A stand-in")
     monkeypatch.setattr(network, "run_epochs", watch)
-    metrics = otsuseg.train(drawn_cells, epochs=1, out=tmp_path, **TINY).metrics
+    hybrid = {"model": "hybrid", "backbone": "resnet18", "weights": "none", "cached_views": 1}
+    settings = TINY | (hybrid | {"size": 32} if cached else {})
+    metrics = otsuseg.train(drawn_cells, epochs=1, out=tmp_path, **settings).metrics
     assert trained_in == ["float16", "LossScaleOptimizer"]
     assert metrics["device"] == "A stand-in, mixed precision"
     saved = network.load_network(tmp_path / "model.keras")

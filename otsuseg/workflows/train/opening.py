@@ -20,6 +20,11 @@ from otsuseg.runs.recipe import Recipe
 from otsuseg.runs.settings import flatten_settings
 from otsuseg.training.choice import choose_recipe
 from otsuseg.training.data import TrainingSet, load_training_set
+from otsuseg.training.folds import FOLDS_FOLDER
+from otsuseg.training.start import is_own, own_settings
+
+_NOT_INPUTS = ("jobs", "scheduler", "settings", "changes")
+"""These do not change the result, or are in the recipe."""
 
 
 @contextmanager
@@ -30,10 +35,14 @@ def open_training(
     data, ancestry = options["data"], {key: options[key] for key in ("init", "teacher")}
     if data is None:
         log.warning(DRAWN_NOTE)
+    settings = _given(options["settings"] or {}) | _given(options["changes"])
+    own = settings.pop("model") if is_own(settings.get("model")) else None
+    if own is not None:
+        settings = own_settings(own) | settings
     dataset = None if data is None else read_dataset(Path(data))
     recipe = choose_recipe(
         options["recipe"],
-        _given(options["settings"] or {}) | _given(options["changes"]),
+        settings,
         segmented=options["segmented"],
         segmented_with=segmented_with(dataset.root / dataset.images[0].name) if dataset else None,
         **ancestry,
@@ -45,8 +54,8 @@ def open_training(
     with claim(
         options["out"] or FirstFree(Path("runs", name)),
         command="train",
-        inputs=[fingerprint(options | {"jobs": None, "scheduler": None}, recipe)],
-        writes=(INFO_FILE, KERAS_FILE, "trials.csv"),
+        inputs=[fingerprint(options | dict.fromkeys(_NOT_INPUTS), recipe)],
+        writes=(INFO_FILE, KERAS_FILE, "trials.csv", f"{FOLDS_FOLDER}/*"),
         exclusive=True,
         overwrite=options["overwrite"],
     ) as run:
@@ -57,7 +66,7 @@ def open_training(
         dataset = assign_patients(dataset, table=table, pattern=options["patient_pattern"])
         positive, jobs = options["positive"], options["jobs"]
         cells = load_training_set(
-            dataset, recipe, run.work, positive=positive, jobs=jobs, **ancestry
+            dataset, recipe, run.work, positive=positive, jobs=jobs, own=own, **ancestry
         )
         yield run, cells, recipe, held
 
