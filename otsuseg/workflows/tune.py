@@ -49,7 +49,7 @@ def tune(
     >>> tune("examples/cells", grid={"kernel": [3]}, folds=2, epochs=1, size=16).folder.name
     'cnn12-tuned'
     """
-    options, combinations = dict(locals()), grid_settings(grid)
+    options, combinations = dict(locals()), grid_settings(grid, model=changes.get("model"))
     if folds < 2:
         raise UsageError("--folds must be at least 2")
     if init and any(section_of(name) == "network" for name in combinations[0]):
