@@ -114,7 +114,10 @@ def test_a_count_is_recognised_and_counted_again():
 
 @pytest.mark.parametrize(("name", "settings"), read_json(RELEASED / "recipes.json").items())
 def test_a_recipe_means_what_it_meant(name, settings):
-    assert json.loads(json.dumps(asdict(load_recipe(name)))) == settings
+    recipe = json.loads(json.dumps(asdict(load_recipe(name))))
+    # Two of our own recipes repeat a small set, on which they used to stay near chance.
+    assert bool(recipe.pop("least_batches")) == (name in ("default", "compact"))
+    assert recipe == settings
 
 
 @pytest.mark.parametrize("page", EXAMPLES)
