@@ -40,6 +40,8 @@ def own_network(source: Any, *, size: int, class_count: int) -> keras.Model:
             f"it has {shape or 'several'}"
         )
     config = keras.saving.serialize_keras_object(model)
+    for part in _parts(config):
+        part.pop("compile_config", None)  # The recipe gives the loss and the optimiser.
     _refuse_code(config)
     _end_in_logits(config)
     body = keras.saving.deserialize_keras_object(config, safe_mode=True)
@@ -114,7 +116,7 @@ def _refuse_code(config: dict[str, Any]) -> None:
             name = part["config"] if kind == "function" else kind
             raise UsageError(
                 f"the network's {name} is Python code, which cannot be written as ONNX or kept in "
-                "a run. Use Keras's own layers, or call keras.ops on the tensors directly."
+                "a run. Use Keras's own layers and activations, or call keras.ops on the tensors."
             )
 
 

@@ -71,6 +71,7 @@ def test_a_function_is_tuned_without_the_built_in_networks_settings(drawn_cells,
 
 def test_a_model_gives_the_size_and_is_left_as_it_was(drawn_cells, tmp_path):
     model = small(layers.Dense(2, "softmax"), shape=(20, 20, 3))
+    model.compile("adam", lambda truth, answer: answer)
     before = model(noise_images(20))
     otsuseg.train(drawn_cells, model=model, epochs=1, out=tmp_path, **QUICK)
     assert read_json(tmp_path / "model.json")["input_size"] == 20
