@@ -1,85 +1,117 @@
-"""The Otsu-CNN paper's experiments on nih-cells: python benchmarks/paper.py [--out DIR]
+"""The Otsu-CNN paper's experiments: python benchmarks/paper.py [--out DIR] [--jobs N]
 
-Finished runs are kept, so the command can be stopped and run again.
+Trains every row with each seed on nih-cells, and scores the one-stage rows on other labs' cells.
+Finished results are kept, so the command can be stopped and run again. paper_tables.py prints them.
 """
 
 import argparse
-import logging
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from common import OTSUSEG, data_folder, disputed_cells
+from common import OTSUSEG, data_folder, held_out_groups, tight_crops_by_field
 
-import otsuseg
-from otsuseg.datasets.labelled import LabelledImage
-from otsuseg.files import read_table
-from otsuseg.images import read_image
-from otsuseg.scoring.classification import classification_metrics
-from otsuseg.scoring.predictions import predictions_for
+from otsuseg.cells.isolation import isolate_cell
+from otsuseg.datasets.labelled import read_dataset
+from otsuseg.datasets.patients import assign_patients
+from otsuseg.images import read_image, write_png
+from otsuseg.scoring.predictions import predictions_for, write_predictions
 from otsuseg.segmentation import parasite_mask
-from otsuseg.workflows.results import write_results
+
+CLASSES = ("Parasitized", "Uninfected")
+METHODS = {"raw": "none", "global": "global", "stain": "stain"}
+ROWS = (*METHODS, "hybrid", *(f"raw-then-{row}" for row in METHODS), "raw-by-image")
+CUTS = {"on-glass": lambda crop: crop, "cut-out": isolate_cell}
+OTHER_LABS = [f"{lab}-{cut}" for lab in ("iml", "bbbc041") for cut in CUTS]
 
 
-def score_mask_rule(cells: Path, like: Path, out: Path) -> None:
-    """Call a cell infected when its mask is not empty, on the test images of the run ``like``."""
-    rows = read_table(like / "predictions.csv", ["file", "label", "group"])
-    images = [LabelledImage(row["file"], row["label"], row["group"]) for row in rows]
-    images = [read_image(cells / image.name) for image in images]
-    start = time.perf_counter()
-    called = np.array([parasite_mask(image).any() for image in images], float)
-    milliseconds = 1000 * (time.perf_counter() - start) / len(images)
-    probabilities, classes = np.column_stack([called, 1 - called]), ("Parasitized", "Uninfected")
-    scored = predictions_for(images, probabilities, classes=classes, positive=0)
-    metrics = classification_metrics(scored) | {
-        "split": "patient",
-        "patients": len(set(scored.groups)),
-        "model": "mask",
-        "parameters": None,
-        "model_bytes": 0,
-        "milliseconds_per_image": milliseconds,
-        "notes": [],
-        "failed": {},
-    }
-    write_results(out, scored, metrics, title="The mask is not empty", root=cells)
+def write_crops(folder: Path) -> None:
+    """Class folders for each of `OTHER_LABS`. A field stands for the patient, who is not known."""
+    lab, cut = folder.name.split("-", 1)
+    for number, (field, crop, infected) in enumerate(tight_crops_by_field(lab)):
+        path = folder / CLASSES[not infected] / f"{Path(field).stem}__cell_{number}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_png(path, CUTS[cut](crop))
+
+
+def score_mask_rule(cells: Path, out: Path, patients: set[str] | None = None) -> None:
+    """Call a cell infected when its mask is not empty."""
+    images = assign_patients(read_dataset(cells)).images
+    images = [image for image in images if patients is None or image.patient in patients]
+    called = np.array([parasite_mask(read_image(cells / i.name)).any() for i in images], float)
+    answers = np.column_stack([called, 1 - called])
+    out.mkdir(parents=True, exist_ok=True)
+    scored = predictions_for(images, answers, classes=CLASSES, positive=0)
+    write_predictions(out / "predictions.csv", scored)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/paper"))
-    parser.add_argument("--size", type=int, default=48)
-    parser.add_argument("--epochs", type=int, default=8)
-    options = parser.parse_args()
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("otsuseg").setLevel(logging.INFO)
+    parser.add_argument("--size", type=int, default=128)
+    parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
+    parser.add_argument("--views", type=int, default=8, help="cached for the hybrid")
+    parser.add_argument("--jobs", type=int, default=1, help="trainings side by side")
+    parser.add_argument("--weights", default="imagenet", help="of EfficientNet-B0")
+    options, began = parser.parse_args(), time.monotonic()
     cells, out = data_folder() / "nih-cells", options.out
-    rows = {
-        "raw": {},
-        "stain": {"segmentation": "stain", "recipe": "default"},
-        "global": {"segmentation": "global"},
-        "raw-then-raw": {"init": out / "raw"},
-        "raw-then-stain": {"init": out / "raw", "segmentation": "stain"},
-        "raw-then-global": {"init": out / "raw", "segmentation": "global"},
-        "hybrid": {"model": "hybrid", "backbone": "efficientnet-b0", "cached_views": 4},
-        "raw-by-image": {"split": "image", "test_groups": None, "test_fraction": 0.2},
+    shared = ["--recipe", "otsu-cnn", "--size", options.size, "--epochs", options.epochs]
+    fixed = ["--test-groups", data_folder() / "test-groups.csv"]
+    hybrid = ["--model", "hybrid", "--backbone", "efficientnet-b0", "--weights", options.weights]
+    first_stages = {
+        **{row: (method, fixed) for row, method in METHODS.items()},
+        "hybrid": ("none", [*fixed, *hybrid, "--cached-views", options.views]),
+        "raw-by-image": ("none", ["--split", "image", "--set", "test_fraction=0.2"]),
     }
-    shared = {"size": options.size, "epochs": options.epochs}
-    shared |= {"optimizer": "adam", "learning_rate": 0.001, "weight_decay": 0}
-    shared["test_groups"] = data_folder() / "test-groups.csv"
-    for name, settings in rows.items():
-        if not (out / name / "model.json").exists():
-            otsuseg.train(cells, out=out / name, **shared | settings)
-    score_mask_rule(cells, out / "raw", out / "mask")
 
-    disputed = disputed_cells()
-    for name in (*rows, "mask"):
-        scored = read_table(out / name / "predictions.csv", ["file", "label", "predicted"])
-        right = np.array([row["label"] == row["predicted"] for row in scored])
-        undisputed = [Path(row["file"]).name not in disputed for row in scored]
-        print(f"{name}: {right.mean():.2%} of all, {right[undisputed].mean():.2%} of undisputed")
-    paired = [out / name for name in (*rows, "mask") if name != "raw-by-image"]
-    subprocess.run([*OTSUSEG, "compare", *paired, "--out", out / "comparison"], check=True)
+    def command(folder: Path, *words: object) -> None:
+        if not (folder / "metrics.json").exists():
+            words = (*words, "--out", folder, "--jobs", 1)
+            subprocess.run([*OTSUSEG, *map(str, words)], check=True, stdout=subprocess.DEVNULL)
+            print(f"{folder}: done after {time.monotonic() - began:.0f} s", flush=True)
+
+    def train(row: str, seed: int, method: str, words: list[object]) -> None:
+        words = [*shared, "--seed", seed, "--set", f"segmentation={method}", *words]
+        command(out / f"{row}-{seed}", "train", cells, *words)
+
+    def second_stage(row: str, seed: int) -> None:
+        if ("raw", seed) in trained:
+            trained["raw", seed].result()
+        train(f"raw-then-{row}", seed, METHODS[row], [*fixed, "--init", out / f"raw-{seed}"])
+
+    def other_lab(lab: str, row: str, seed: int) -> None:
+        cropped[lab].result(), trained[row, seed].result()
+        run = f"{row}-{seed}"
+        command(out / lab / run, "evaluate", out / "crops" / lab, "--model", out / run)
+
+    def crops_and_mask(lab: str) -> None:
+        if not (out / lab / "mask" / "predictions.csv").exists():
+            write_crops(out / "crops" / lab)
+            score_mask_rule(out / "crops" / lab, out / lab / "mask")
+
+    # Tasks start in this order, so none waits for one that has not started.
+    seeds = range(options.seeds)
+    with ThreadPoolExecutor(options.jobs) as pool:
+        trained = {
+            (row, seed): pool.submit(train, row, seed, *stage)
+            for row, stage in first_stages.items()
+            for seed in seeds
+            if row in options.rows
+        }
+        cropped = {lab: pool.submit(crops_and_mask, lab) for lab in OTHER_LABS}
+        tasks = [pool.submit(score_mask_rule, cells, out / "mask", held_out_groups("nih-cells"))]
+        runs = [(row, seed) for row in METHODS for seed in seeds]
+        tasks += [
+            pool.submit(second_stage, r, s) for r, s in runs if f"raw-then-{r}" in options.rows
+        ]
+        runs = [run for run in runs if run in trained]
+        tasks += [pool.submit(other_lab, lab, *run) for lab in OTHER_LABS for run in runs]
+    for task in (*trained.values(), *cropped.values(), *tasks):
+        task.result()
 
 
 if __name__ == "__main__":
