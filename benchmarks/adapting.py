@@ -16,9 +16,9 @@ import otsuseg
 from otsuseg.files import write_csv
 from otsuseg.images import read_image, write_png
 from otsuseg.inference import load_classifier
+from otsuseg.runs.adaptation import JUDGE_COLUMN
 from otsuseg.scoring.fields import field_scores
 from otsuseg.smears import RED_LABELS, analyse_field, crop_cell
-from otsuseg.training.adapting import JUDGE_COLUMN
 
 LABS = ("bbbc041 development", "iml")
 

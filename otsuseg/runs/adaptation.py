@@ -6,6 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+JUDGE_COLUMN = "judge_probability"
+"""In the ``patients.csv`` of ``count --crops``."""
+
 _SUREST = 1e-4  # Neither voice may overrule the other by sheer certainty.
 
 

@@ -18,12 +18,9 @@ from otsuseg.errors import OtsusegError
 from otsuseg.files import read_table
 from otsuseg.files.text import composed
 from otsuseg.inference import Classifier, load_classifier
-from otsuseg.runs.adaptation import Adaptation, joined
+from otsuseg.runs.adaptation import JUDGE_COLUMN, Adaptation, joined
 from otsuseg.training.data import TrainingSet
 from otsuseg.training.job import in_batches
-
-JUDGE_COLUMN = "judge_probability"
-"""In the ``patients.csv`` of ``count --crops``."""
 
 _JUDGE_SHARE = 0.7
 _FEWEST_INFECTED = 10

@@ -6,7 +6,8 @@ from otsuseg.datasets.drawn import draw_cell
 from otsuseg.files import read_table, write_csv
 from otsuseg.images import write_png
 from otsuseg.inference import BUILT_IN, load_classifier
-from otsuseg.training.adapting import JUDGE_COLUMN, does_harm
+from otsuseg.runs.adaptation import JUDGE_COLUMN
+from otsuseg.training.adapting import does_harm
 
 
 def write_crops(folder, *, fields, cells, judge, swapped=False):
