@@ -67,7 +67,7 @@ def counted(name):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--labs", nargs="+", choices=LABS, default=LABS)
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(10, 20))
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(10, 15))
     parser.add_argument("--wrong", type=float, nargs="+", default=[0, 0.1])
     parser.add_argument("--test", action="store_true")
     options = parser.parse_args()
