@@ -137,6 +137,9 @@ def _training(recipe: Recipe, metrics: Mapping[str, Any]) -> list[str]:
     sentences = [
         f"It was trained with {_OPTIMIZERS[recipe.optimizer]} ({_listed(options)}) "
         f"in batches of {recipe.batch_size} {stop}.",
+        recipe.least_batches
+        and "An epoch passed over a small training set up to ten times, to come near "
+        f"{recipe.least_batches} batches.",
         recipe.balance != "none" and f"Classes were balanced {_BALANCES[recipe.balance]}.",
         changes
         and f"Training images were augmented{f', in {views} fixed views,' * (views > 0)} "

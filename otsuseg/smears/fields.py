@@ -152,11 +152,11 @@ def model_version(classifier: Classifier) -> str:
 def _verdicts(
     red: list[Cell], classifier: Classifier, image: Image | None
 ) -> tuple[list[float], list[Stage | None]]:
+    built_in = [cell.probability or 0.0 for cell in red]
     if not classifier.built_in:
         assert image is not None
-        probabilities, stages = classifier.judged([crop_cell(image, cell) for cell in red])
-        return probabilities.tolist(), stages
-    built_in = [cell.probability or 0.0 for cell in red]
+        own, stages = classifier.judged([crop_cell(image, cell) for cell in red])
+        return classifier.info.in_field(own, built_in).tolist(), stages
     if not (classifier.taught and red):
         return built_in, [None] * len(red)
     features = np.array([cell.features for cell in red])

@@ -16,6 +16,7 @@ from otsuseg.datasets.patients import field_in_name
 from otsuseg.datasets.splits import Rows, Split
 from otsuseg.errors import OtsusegError
 from otsuseg.files import read_table
+from otsuseg.files.tables import parse_number
 from otsuseg.files.text import composed
 from otsuseg.inference import Classifier, load_classifier
 from otsuseg.runs.adaptation import JUDGE_COLUMN, Adaptation, joined
@@ -94,7 +95,7 @@ def _recorded_probabilities(cells: TrainingSet) -> NDArray[Any]:
     recorded = {composed(row.get("file", "")): row.get(JUDGE_COLUMN) for row in rows}
     names = (composed(PurePosixPath(image.name).name) for image in cells.dataset.images)
     try:
-        return np.array([float((recorded.get(name) or "nan").replace(",", ".")) for name in names])
+        return np.array([parse_number(text) if (text := recorded.get(n)) else np.nan for n in names])
     except ValueError as error:
         raise OtsusegError(f"{path}: {JUDGE_COLUMN} holds what is no number: {error}") from error
 

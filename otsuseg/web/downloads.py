@@ -4,6 +4,7 @@ import io
 import json
 import tempfile
 import zipfile
+from collections.abc import Sequence
 from functools import partial
 from typing import IO
 
@@ -84,11 +85,11 @@ def _training_zip(own: Service, counted: Counted) -> IO[bytes]:
     file = tempfile.TemporaryFile()  # noqa: SIM115  (The response closes it.)
     read, name = partial(read_photo, folder=own.results.folder), counted.sample.name
     crops = training_crops(counted, own.classifier.info, read, sample=file_names([name])[0])
-    patients: list[tuple[str, str]] = [PATIENT_COLUMNS]
+    patients: list[Sequence[object]] = [PATIENT_COLUMNS]
     with zipfile.ZipFile(file, "w") as archive:
-        for path, content in crops:
+        for path, content, row in crops:
             archive.writestr(str(path), content)
-            patients.append((path.name, name))
+            patients.append(row)
         archive.writestr(PATIENTS, csv_content(patients))
     file.seek(0)
     return file

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -78,3 +80,14 @@ def test_harm_is_more_spoiled_verdicts_than_chance_gives(infected, spoiled, mend
     right = np.array([True] * spoiled + [False] * mended, bool)
     truth = np.full(len(right), infected)
     assert does_harm(right == truth, right != truth, truth) == harm
+
+
+def test_count_hands_on_the_judges_answers_and_gives_the_judge_its_share(tmp_path):
+    fields = Path(__file__).parents[2] / "examples/fields"
+    before = otsuseg.count(fields, crops=tmp_path / "crops")
+    run = otsuseg.train(tmp_path / "crops", init="compact", epochs=1, out=tmp_path / "run").folder
+    adaptation = load_classifier(run).info.adaptation
+    assert not any("stands in" in note for note in adaptation.notes)
+    assert adaptation.judge_share == 1  # The examples have too few parasites to learn from.
+    after = otsuseg.count(fields, model=run)
+    assert after.to_dataframe("cells").equals(before.to_dataframe("cells"))

@@ -230,9 +230,10 @@ def _write_crops(
     patients = []
     for sample, group in zip(samples, groups, strict=True):
         whole, own = counted(results, sample.id), partial(read, group)
-        for path, content in training_crops(whole, classifier.info, own, sample=plain[sample.id]):
+        crops = training_crops(whole, classifier.info, own, sample=plain[sample.id])
+        for path, content, row in crops:
             write_bytes(output.staged / path, content)
-            patients.append((path.name, sample.name))
+            patients.append(row)
     write_bytes(output.staged / OUTPUT_MARKER, b"")
     write_csv(output.staged / PATIENTS, PATIENT_COLUMNS, patients)
     output.publish()
