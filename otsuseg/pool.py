@@ -8,18 +8,15 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, islice
-from typing import Any, TypeVar
+from itertools import batched, chain, islice
+from typing import Any
 
 from otsuseg.errors import OtsusegError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 
 
-def map_in_order(
+def map_in_order[Item, Result](
     work: Callable[[Item], Result],
     items: Iterable[Item],
     *,
@@ -30,7 +27,7 @@ def map_in_order(
     return map_chunks(partial(_each, work), items, jobs=jobs, chunk_size=chunk_size)
 
 
-def map_chunks(
+def map_chunks[Item, Result](
     work: Callable[[list[Item]], list[Result]],
     items: Iterable[Item],
     *,
@@ -42,8 +39,7 @@ def map_chunks(
 
     Up to ``local_chunks`` chunks are done in this process, since workers take longer to start.
     """
-    remaining = iter(items)
-    chunks: Iterator[list[Item]] = iter(lambda: list(islice(remaining, chunk_size)), [])
+    chunks: Iterator[list[Item]] = map(list, batched(items, chunk_size, strict=False))
     first = list(islice(chunks, local_chunks + 1))
     chunks = chain(first, chunks)
     if jobs == 1 or len(first) <= local_chunks:
@@ -81,7 +77,7 @@ def worker_processes(count: int, *, env: dict[str, str] | None = None) -> Iterat
         workers.shutdown(kill_workers=True)
 
 
-def _each(work: Callable[[Item], Result], chunk: list[Item]) -> list[Result]:
+def _each[Item, Result](work: Callable[[Item], Result], chunk: list[Item]) -> list[Result]:
     return [work(item) for item in chunk]
 
 

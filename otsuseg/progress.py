@@ -8,9 +8,6 @@ import logging
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 log = logging.getLogger("otsuseg")
 
@@ -18,7 +15,9 @@ _QUIET_SECONDS = 0.5
 _SECONDS_BETWEEN_LINES = 10
 
 
-def track(items: Iterable[Item], description: str, *, total: int | None = None) -> Iterator[Item]:
+def track[Item](
+    items: Iterable[Item], description: str, *, total: int | None = None
+) -> Iterator[Item]:
     """Yield ``items``; once they take a while, show a bar on a terminal or a line in a log."""
     remaining = iter(items)
     shown = time.monotonic()
@@ -33,7 +32,7 @@ def track(items: Iterable[Item], description: str, *, total: int | None = None) 
             shown = time.monotonic()
 
 
-def _with_bar(
+def _with_bar[Item](
     items: Iterator[Item], description: str, done: int, total: int | None
 ) -> Iterator[Item]:
     from rich import progress

@@ -19,6 +19,7 @@ class StainRule:
         drawn=False,
         threshold=0.5,
         field_threshold=0.5,
+        in_field=lambda own, judge: own,
         errors=ErrorCounts(false_positives=50, negatives=10_000, true_positives=95, positives=100),
     )
 

@@ -8,7 +8,7 @@ if ! { command -v chromium && command -v firefox-esr; } >/dev/null && command -v
   apt-get update -qq
   DEBIAN_FRONTEND=noninteractive apt-get install -qq chromium firefox-esr >/dev/null
 fi
-python3 -m venv .venv
+python3.14 -m venv .venv
 . .venv/bin/activate
 python -m pip install --quiet --editable ".[dev]"
 

@@ -109,7 +109,7 @@ training_options = _together(
 )
 
 
-def finish_result(result: "Result", *, as_json: bool) -> None:
+def finish_result(result: Result, *, as_json: bool) -> None:
     from otsuseg.reports.numbers import interval_text, metric_text, small_class_notes
     from otsuseg.runs.info import INFO_FILE, read_info
 
@@ -138,7 +138,7 @@ def finish_result(result: "Result", *, as_json: bool) -> None:
     finish(summary, "\n".join(lines), as_json=as_json, failed=len(metrics["failed"]))
 
 
-def _before_and_after(change: "Adaptation") -> list[str]:
+def _before_and_after(change: Adaptation) -> list[str]:
     sides = {
         "before": (change.found_before, change.false_before),
         "after": (change.found_after, change.false_after),

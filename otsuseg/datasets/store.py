@@ -22,7 +22,7 @@ class ArrayStore:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def select(self, rows: NDArray[Any]) -> "ArrayStore":
+    def select(self, rows: NDArray[Any]) -> ArrayStore:
         return replace(self, positions=self.positions[rows])
 
     def read(self, rows: NDArray[Any]) -> NDArray[Any]:

@@ -7,12 +7,11 @@ appends a migration, and so raises the version.
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from otsuseg.errors import OtsusegError
 
 Record = dict[str, Any]
-Stored = TypeVar("Stored")
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ class StoredFormat:
         return record
 
 
-def from_record(kind: type[Stored], record: Mapping[str, Any]) -> Stored:
+def from_record[Stored](kind: type[Stored], record: Mapping[str, Any]) -> Stored:
     """Fill a dataclass. Unknown entries are passed over; `TypeError` names a missing one."""
     known = (field.name for field in fields(kind))  # type: ignore[arg-type]
     values = {name: record[name] for name in known if name in record}

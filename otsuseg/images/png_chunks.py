@@ -46,5 +46,5 @@ def decode_small_png(data: bytes) -> Image | None:
         rows = imagecodecs.deflate_decode(b"".join(parts), out=height * (1 + 3 * width))
         stored = chunk(b"IDAT" + imagecodecs.deflate_encode(rows, level=0))
         return imagecodecs.spng_decode(data[:_HEADER_BYTES] + stored + END)
-    except (imagecodecs.DeflateError, imagecodecs.SpngError):
+    except imagecodecs.DeflateError, imagecodecs.SpngError:
         return None

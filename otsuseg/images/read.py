@@ -108,7 +108,7 @@ def _is_plain_png(data: bytes) -> bool:
     return not any(name in data for name in (b"tRNS", b"eXIf", b"acTL"))
 
 
-def _open(data: bytes) -> "PIL.Image.Image":
+def _open(data: bytes) -> PIL.Image.Image:
     """Parse the header only, so that an oversized picture is refused before decoding."""
     import PIL.Image
 
@@ -133,7 +133,7 @@ def _open(data: bytes) -> "PIL.Image.Image":
     return picture
 
 
-def _pixels(picture: "PIL.Image.Image", data: bytes) -> tuple[Image, dict[str, Any]]:
+def _pixels(picture: PIL.Image.Image, data: bytes) -> tuple[Image, dict[str, Any]]:
     """The stored samples at their own depth, and what the file states about them."""
     if picture.format in ("JPEG", "MPO"):
         pixels = _whole_jpeg(data, picture.mode)

@@ -63,7 +63,7 @@ def stamp_in(data: bytes) -> Stamp | None:
         record = json.loads(data[start + len(_TAG) : -len(END) - 4])
         intact = record["checksum"] == zlib.crc32(data[: start - 4])
         return from_record(Stamp, record) if intact else None
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+    except ValueError, TypeError, KeyError, AttributeError, RecursionError:
         return None
 
 

@@ -3,6 +3,7 @@
 import io
 import logging
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,8 @@ def tiff_samples(data: bytes) -> Samples | None:
         series = _only_picture(file.series)
         page = series.keyframe
         check_size(page.imagewidth, page.imagelength)
-        sizes = dict(zip(series.get_axes(False), series.get_shape(False), strict=True))
-        channels = sizes.get("C", 1) * page.samplesperpixel
+        planes = series.sizes.get("C", 1)
+        channels = planes * page.samplesperpixel
         if (pictures := series.size // (page.imagewidth * page.imagelength * channels)) > 1:
             raise several_pictures(pictures)
         if page.photometric > _KIND.PALETTE:
@@ -42,7 +43,7 @@ def tiff_samples(data: bytes) -> Samples | None:
         places = [series.axes.index(axis) for axis in "YX" if axis in series.axes]
         pixels = np.moveaxis(series.asarray(), places, range(len(places)))
         pixels = pixels.reshape(page.imagelength, page.imagewidth, channels)
-        values = pixels[..., _channel_order(file)] if sizes.get("C") == 3 else pixels[..., :colours]
+        values = pixels[..., _channel_order(file)] if planes == 3 else pixels[..., :colours]
         is_mapped = page.photometric == _KIND.PALETTE and colours == 1
         # Some writers fill the colour map with 8-bit values.
         palette = page.colormap.T >> (8 * (page.colormap.max() > 255)) if is_mapped else None
@@ -56,7 +57,7 @@ def tiff_samples(data: bytes) -> Samples | None:
         )
 
 
-def _only_picture(every: list[Any]) -> Any:
+def _only_picture(every: Sequence[Any]) -> Any:
     """A thumbnail is marked as reduced, or is a small copy of the same shape."""
     largest, *others = sorted(every, key=lambda series: -series.keyframe.size)
     width, height = largest.keyframe.imagewidth, largest.keyframe.imagelength

@@ -35,7 +35,7 @@ def refusals(images: Sequence[Image]) -> list[str | None]:
     thumbnails = list(map(thumbnail, images))
     chances = _screen().probabilities(np.array(thumbnails)) if images else np.empty((0, 4))
     verdicts = (chances * _DOUBT).argmax(axis=1).tolist()
-    return list(map(_reason, images, thumbnails, verdicts))
+    return list(map(_reason, images, thumbnails, verdicts, strict=True))
 
 
 def _reason(image: Image, small: Image, verdict: int) -> str | None:

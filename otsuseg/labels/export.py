@@ -41,7 +41,7 @@ def is_untouched(path: Path) -> bool:
     try:
         document = read_json(path)
         return document.pop(ORIGIN_KEY)["file"] == _checksum(document)
-    except (OtsusegError, LookupError, TypeError, AttributeError):
+    except OtsusegError, LookupError, TypeError, AttributeError:
         return False
 
 

@@ -9,6 +9,7 @@ from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.networks.backbones import BACKBONES, build_backbone
 from otsuseg.networks.cnn import cnn12_features, compact_features, decision
 from otsuseg.networks.device import gpu_name
+from otsuseg.networks.walk import release_training_flags
 from otsuseg.runs.recipe import Recipe
 
 __all__ = ["build_network", "gpu_name", "load_network", "output_layer"]
@@ -54,6 +55,6 @@ def output_layer(model: keras.Model) -> keras.Layer:
 
 def load_network(path: Path) -> keras.Model:
     try:
-        return keras.saving.load_model(path, compile=False, safe_mode=True)
+        return release_training_flags(keras.saving.load_model(path, compile=False, safe_mode=True))
     except Exception as error:  # Keras reports a bad archive in many ways.
         raise OtsusegError(f"{path} does not load: {error}") from error

@@ -14,7 +14,7 @@ import numpy as np
 
 from otsuseg.errors import OtsusegError, UsageError
 from otsuseg.files.stored import fingerprint
-from otsuseg.networks.walk import walk
+from otsuseg.networks.walk import release_training_flags, walk
 from otsuseg.progress import log
 
 _TRUSTED_PACKAGES = ("keras", "keras_hub", "otsuseg")
@@ -44,7 +44,7 @@ def own_network(source: Any, *, size: int, class_count: int) -> keras.Model:
         part.pop("compile_config", None)  # The recipe gives the loss and the optimiser.
     _refuse_code(config)
     _end_in_logits(config)
-    body = keras.saving.deserialize_keras_object(config, safe_mode=True)
+    body = release_training_flags(keras.saving.deserialize_keras_object(config, safe_mode=True))
     body.set_weights(model.get_weights())
     body.name = "own"
     _check_ends(body, size)

@@ -13,7 +13,7 @@ class Scaling:
     mean: Sequence[float]
     std: Sequence[float]
 
-    def overridden(self, mean: Sequence[float], std: Sequence[float]) -> "Scaling":
+    def overridden(self, mean: Sequence[float], std: Sequence[float]) -> Scaling:
         """This scaling, but for what a recipe states."""
         return Scaling(mean or self.mean, std or self.std)
 

@@ -23,8 +23,22 @@ def walk(model: Any, inputs: list[Any], step: Step) -> list[Any]:
                 results = walk(call.operation, [values[id(x)] for x in call.input_tensors], step)
             else:
                 args, kwargs = call.arguments.fill_in(values)
-                # As in `predict`, whatever the layer was called with when the model was built.
-                kwargs |= {"training": False} if "training" in kwargs else {}
+                if getattr(call.operation, "_call_has_training_arg", False):
+                    kwargs |= {"training": False}  # Augmenting layers assume the opposite.
                 results = keras.tree.flatten(step(call, args, kwargs))
             values.update(zip(map(id, call.outputs), results, strict=True))
     return [values[id(symbol)] for symbol in model.outputs]
+
+
+def release_training_flags(model: keras.Model) -> keras.Model:
+    """Make its random layers act in training, and only then.
+
+    Keras obeys a `training` that a layer was built with, and before 3.16 it wrote one into every
+    saved dropout. A frozen backbone's `training=False` is meant, and stays.
+    """
+    for layer in model._flatten_layers():
+        for call in layer._inbound_nodes:
+            args, kwargs = call.arguments.args, dict(call.arguments.kwargs)
+            if kwargs.pop("training", None) or isinstance(layer, keras.layers.Dropout):
+                call.arguments = type(call.arguments)(*args, **kwargs)
+    return model

@@ -12,7 +12,7 @@ ROWS_SHOWN = 10
 def text_table(titles: Sequence[str], rows: Sequence[Sequence[object]], *, more: str = "") -> str:
     lines, note = _shortened(titles, rows, more)
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    table = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+    table = ["  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines]
     return "\n".join([*table, note]).rstrip()
 
 

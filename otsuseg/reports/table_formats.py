@@ -28,7 +28,7 @@ def markdown_table(table: Table) -> str:
     cells = [list(map(markdown_text, row)) for row in table]
     widths = [max(3, *map(len, column)) for column in zip(*cells, strict=True)]
     rows = [cells[0], ["-" * width for width in widths], *cells[1:]]
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |" for row in rows)
 
 
 def markdown_text(text: str) -> str:

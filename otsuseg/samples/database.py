@@ -41,7 +41,7 @@ class Database:
         self._name, self._lock = folder / FILE if folder else ":memory:", threading.RLock()
         with self._named_errors():
             self._connection = sqlite3.connect(
-                self._name, _SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
+                self._name, timeout=_SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
             )
         for setting in _SETTINGS:
             self.run(f"PRAGMA {setting}")

@@ -4,13 +4,11 @@ import json
 import secrets
 import time
 from dataclasses import asdict, dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from otsuseg.files.stored import from_record
 from otsuseg.inference import Classifier
 from otsuseg.runs.info import ErrorCounts
-
-Stored = TypeVar("Stored")
 
 OWNER = ""
 """Whose samples are those of `count`, and of the link that `serve` prints."""
@@ -103,5 +101,5 @@ def as_json(record: Any) -> str:
     return json.dumps(asdict(record))
 
 
-def from_json(kind: type[Stored], text: str, **columns: object) -> Stored:
+def from_json[Stored](kind: type[Stored], text: str, **columns: object) -> Stored:
     return from_record(kind, json.loads(text) | columns)

@@ -70,7 +70,9 @@ def _parts(file: str) -> tuple[str, ...]:
 
 def _pair(first: str, second: str, models: Mapping[str, Predictions]) -> Pair:
     keys = image_keys(models[first].files, models[second].files)
-    (images, a), (other_images, b) = map(_by_image, keys, (models[first], models[second]))
+    (images, a), (other_images, b) = map(
+        _by_image, keys, (models[first], models[second]), strict=True
+    )
     if images != other_images:
         reason = (
             f"not scored on the same images and labels: {len(images):,} and "

@@ -55,7 +55,7 @@ class Predictions:
     def correct(self) -> NDArray[Any]:
         return self.labels == self.predicted
 
-    def select(self, rows: NDArray[Any]) -> "Predictions":
+    def select(self, rows: NDArray[Any]) -> Predictions:
         columns = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
         return replace(self, **columns)
 

@@ -98,7 +98,7 @@ class Field:
         needed = (Label.INFECTED,) if self.confirmed else RED_LABELS
         return all(cell.reviewed for cell in self.counted(*needed))
 
-    def left_out(self, reason: str) -> "Field":
+    def left_out(self, reason: str) -> Field:
         return replace(self, cells=(), refusal=reason)
 
 

@@ -62,7 +62,7 @@ def snap_to_edges(seen: Sightings, shade: Floats) -> Sightings:
     return replace(seen, rays=rays).only((inside.max(axis=2) > _EMPTY).mean(axis=1) > 0.75)
 
 
-def clip_to_view(seen: Sightings, view: NDArray[np.uint8]) -> tuple[Sightings, Floats]:
+def clip_to_view(seen: Sightings, view: NDArray[np.uint8]) -> tuple[Sightings, NDArray[np.float64]]:
     """End snapped outlines at the view's edge, and give the share of each that lies on it."""
     steps = np.arange(1, 23) / 20
     visible = _sample(view, seen, seen.rays[..., None] * steps, border=cv2.BORDER_CONSTANT) > 127
@@ -151,7 +151,7 @@ def _centres(seen: Sightings) -> NDArray[np.complex64]:
     return seen.centres[:, 0] + 1j * seen.centres[:, 1]
 
 
-def _depths(seen: Sightings) -> Floats:
+def _depths(seen: Sightings) -> NDArray[np.floating]:
     """Return [i, j]: how far out in object i the centre of j lies, 1 being on the outline."""
     apart = _centres(seen) - _centres(seen)[:, None]
     return np.abs(apart) / _reach(seen, np.arange(len(apart))[:, None], np.angle(apart))

@@ -102,5 +102,5 @@ def _explained(survey: Survey, red: NDArray[np.bool_], white: NDArray[np.bool_])
     # The light fades towards the edge of an eyepiece, and that is no stain.
     view = cv2.erode(survey.view, np.ones((DETAIL * WORKING_DIAMETER + 1,) * 2, np.uint8))
     stained = (survey.shade > 0.5) & (survey.shade < _INK) & (view > 0)
-    outside, inside, _ = np.bincount(owner[stained], minlength=3)
-    return float(inside / max(inside + outside, 1))
+    outside, inside, _ = np.bincount(owner[stained], minlength=3).tolist()
+    return inside / max(inside + outside, 1)

@@ -38,7 +38,7 @@ class Sightings:
         """Radius of the circle that has each object's area."""
         return np.asarray(np.sqrt((self.rays**2).mean(axis=1)), np.float32)
 
-    def only(self, chosen: NDArray[np.bool_]) -> "Sightings":
+    def only(self, chosen: NDArray[np.bool_]) -> Sightings:
         """Return the objects for which the (N,) mask is true."""
         return Sightings(**{name: values[chosen] for name, values in vars(self).items()})
 

@@ -47,7 +47,7 @@ class _Cells:
     """Those that a person gave, or else empty."""
     folds: NDArray[np.int_]
 
-    def only(self, chosen: Flags) -> "_Cells":
+    def only(self, chosen: Flags) -> _Cells:
         return _Cells(*(values[chosen] for values in vars(self).values()))
 
 

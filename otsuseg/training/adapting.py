@@ -95,7 +95,9 @@ def _recorded_probabilities(cells: TrainingSet) -> NDArray[Any]:
     recorded = {composed(row.get("file", "")): row.get(JUDGE_COLUMN) for row in rows}
     names = (composed(PurePosixPath(image.name).name) for image in cells.dataset.images)
     try:
-        return np.array([parse_number(text) if (text := recorded.get(n)) else np.nan for n in names])
+        return np.array(
+            [parse_number(text) if (text := recorded.get(n)) else np.nan for n in names]
+        )
     except ValueError as error:
         raise OtsusegError(f"{path}: {JUDGE_COLUMN} holds what is no number: {error}") from error
 

@@ -52,7 +52,7 @@ def cross_validate(
             if result.network:
                 write_bytes(_network_file(run, index), result.network)
     if _network_file(run, 0).exists():
-        learned = map(learned_from, stages or [data] * count, jobs)
+        learned = map(learned_from, stages or [data] * count, jobs, strict=True)
         seen = [{"patients": patients, "images": images} for patients, images in learned]
         record = {"format_version": FORMAT.version, "folds": seen}
         write_json(run / FOLDS_FOLDER / _SEEN_FILE, record)

@@ -3,11 +3,8 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from werkzeug.exceptions import ServiceUnavailable
-
-Result = TypeVar("Result")
 
 
 class Lane:
@@ -17,7 +14,7 @@ class Lane:
         self._threads = ThreadPoolExecutor(threads)
         self._places = threading.BoundedSemaphore(threads + waiting)
 
-    def run(self, work: Callable[[], Result]) -> Result:
+    def run[Result](self, work: Callable[[], Result]) -> Result:
         """Wait for `work`, or refuse at once if the line is full."""
         if not self._places.acquire(blocking=False):
             raise ServiceUnavailable("the server is busy; try again in a moment", retry_after=2)

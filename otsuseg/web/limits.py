@@ -23,6 +23,6 @@ class Limits:
         return f"the upload is over the limit of {self.upload_bytes / MEGABYTE:g} MB"
 
     @property
-    def for_owner(self) -> "Limits":
+    def for_owner(self) -> Limits:
         """The disk is their own."""
         return replace(self, photos_per_sample=1000, samples_per_visitor=100_000)

@@ -97,7 +97,7 @@ class Server:
         if not access.local:
             log.warning("Traffic is not encrypted: use this only on a network that you trust.")
 
-    def __enter__(self) -> "Server":
+    def __enter__(self) -> Server:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -19,7 +19,7 @@ from otsuseg.web.keeper import Keeper
 from otsuseg.web.lanes import Lane
 from otsuseg.web.limits import Limits
 
-FIELD_THREADS = min(os.cpu_count() or 1, 4)
+FIELD_THREADS = min(os.process_cpu_count() or 1, 4)
 
 
 @dataclass

@@ -70,7 +70,7 @@ ORDINARY = {
     **{name: layers.Activation(name) for name in ACTIVATIONS},
     **{name: getattr(layers, name)(0.3) for name in ("LeakyReLU", "ELU", "RandomRotation")},
     **{name: getattr(layers, name)() for name in ("PReLU", "Softmax", "RandomFlip")},
-    "dropout": lambda x: layers.Dropout(0.5)(x, training=True),
+    "dropout": layers.Dropout(0.5),
     "capped leak": layers.ReLU(0.5, negative_slope=0.1),
     "larger": layers.Resizing(13, 17),
     "smaller": layers.Resizing(5, 4),

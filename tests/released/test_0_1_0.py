@@ -60,6 +60,14 @@ def test_a_run_is_explained_exported_compared_and_continued(drawn_cells):
     assert not pair.refused
 
 
+def test_a_run_still_drops_out_when_it_is_continued():
+    from otsuseg.networks import load_network
+
+    network = load_network(Path("run/model.keras"))
+    images = np.random.default_rng(0).uniform(0, 255, (8, *network.input_shape[1:]))
+    assert not np.array_equal(network(images, training=True), network(images, training=True))
+
+
 def test_a_run_counts():
     samples = otsuseg.count("photos", model="run").samples
     assert [(s.red_cells, s.infected_cells) for s in samples] == [(40, 4), (20, 2)]

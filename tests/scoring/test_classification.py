@@ -61,7 +61,9 @@ def test_metrics_equal_scikit_learns(seed, class_count):
 def test_each_class_equals_scikit_learns_report(class_count):
     scored = predictions(0, class_count, cells=87)
     found = classification_metrics(scored)
-    expected = metrics.precision_recall_fscore_support(scored.labels, scored.predicted)
+    expected = metrics.precision_recall_fscore_support(
+        scored.labels, scored.predicted, average=None
+    )
     for key, values in zip(("precision", "recall", "f1", "images"), expected, strict=True):
         assert [each[key] for each in found["per_class"].values()] == pytest.approx(values)
     assert {each["too_small"] for each in found["per_class"].values()} == {class_count == 3}

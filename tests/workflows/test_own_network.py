@@ -94,6 +94,15 @@ def test_every_usual_ending_keeps_its_probabilities(ending, probabilities):
     np.testing.assert_allclose(network(images), probabilities(model(images)), atol=1e-5)
 
 
+def test_a_layer_that_is_forced_to_train_gives_steady_answers():
+    image = keras.Input((16, 16, 3))
+    dropped = layers.Dropout(0.5)(layers.RandomFlip()(image / 64, training=True), training=True)
+    model = keras.Model(image, layers.Dense(2)(layers.Flatten()(dropped)))
+    network, pixels = own_network(model, size=16, class_count=2), noise_images(16)
+    assert np.array_equal(network(pixels, training=False), network(pixels, training=False))
+    assert not np.array_equal(network(pixels, training=True), network(pixels, training=True))
+
+
 def test_grad_cam_reaches_into_a_nested_model():
     model, images = small(layers.Dense(2)), noise_images(16).astype(np.float32)
     maps = grad_cam_of(own_network(model, size=16, class_count=2))(images, np.array([1, -1]))

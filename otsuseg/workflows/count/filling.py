@@ -25,7 +25,7 @@ _MOST_THREADS = 8
 
 
 def thread_count(jobs: int | None) -> int:
-    return jobs or min(os.cpu_count() or 1, _MOST_THREADS)
+    return jobs or min(os.process_cpu_count() or 1, _MOST_THREADS)
 
 
 def digests_of(groups: Sequence[Group], jobs: int) -> Digests:

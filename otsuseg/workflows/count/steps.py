@@ -125,7 +125,7 @@ def counting(
         if sorting:
             _write_crops(results, stored, groups, classifier, sorting)
         summaries = [writing.summary_of(results, results.sample(sample.id)) for sample in stored]
-        failed = sum(map(partial(_name_left_out, results), stored, groups, summaries))
+        failed = sum(map(partial(_name_left_out, results), stored, groups, summaries, strict=True))
         yield Done(results, stored, summaries, classifier.name, failed)
 
 
