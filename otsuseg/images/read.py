@@ -16,7 +16,6 @@ import imagecodecs
 import numpy as np
 
 from otsuseg.errors import NO_MEMORY, ImageError, is_out_of_memory
-from otsuseg.images.png_chunks import decode_small_png
 from otsuseg.images.samples import MAX_PIXELS, Samples, check_size, several_pictures, with_alpha
 from otsuseg.images.types import Image
 
@@ -47,8 +46,6 @@ def read_image(path: str | Path) -> Image:
 def decode_image(data: bytes) -> Image:
     """As ``read_image``, from a file's content."""
     with decoding():
-        if (cell := decode_small_png(data)) is not None:
-            return cell
         if _is_plain_png(data):
             return imagecodecs.spng_decode(data)
         return stored_samples(data).rgb()

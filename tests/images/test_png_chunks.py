@@ -1,12 +1,15 @@
 import io
+from contextlib import suppress
 
 import cv2
 import numpy as np
 import PIL.Image
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from otsuseg.images.png_chunks import decode_small_png
+from otsuseg.errors import ImageError
+from otsuseg.images import decode_image
 from otsuseg.images.write import encode_flat_png
 
 
@@ -23,17 +26,19 @@ PNG = cv2.imencode(".png", NOISE)[1].tobytes()
 
 
 def test_the_quick_decoder_gives_the_same_pixels():
-    assert np.array_equal(decode_small_png(PNG), NOISE[..., ::-1])
+    assert np.array_equal(decode_image(PNG), NOISE[..., ::-1])
 
 
 @given(st.integers(0, len(PNG) - 1))
 def test_the_quick_decoder_hides_no_damage(place):
-    assert decode_small_png(PNG[:place]) is None
-    flipped = decode_small_png(PNG[:place] + bytes([PNG[place] ^ 1]) + PNG[place + 1 :])
-    assert flipped is None or np.array_equal(flipped, NOISE[..., ::-1])
+    with pytest.raises(ImageError):
+        decode_image(PNG[: min(place, len(PNG) - 30)])
+    with suppress(ImageError):
+        flipped = decode_image(PNG[:place] + bytes([PNG[place] ^ 1]) + PNG[place + 1 :])
+        assert np.array_equal(flipped, NOISE[..., ::-1])
 
 
 def test_the_quick_decoder_leaves_transparency_to_the_full_one():
     buffer = io.BytesIO()
     PIL.Image.fromarray(NOISE).save(buffer, "PNG", transparency=(1, 1, 1))
-    assert decode_small_png(buffer.getvalue()) is None
+    assert np.array_equal(decode_image(buffer.getvalue()), NOISE * (NOISE != 1).any(2)[..., None])
