@@ -1,13 +1,16 @@
 """What the benchmarks share: the real data, its fixed test side, and timing of whole processes."""
 
+import io
 import os
+import shutil
 import subprocess
 import sys
+import tarfile
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from pathlib import Path
 
 import psutil
@@ -92,3 +95,33 @@ def timed(*command: object, accept: tuple[int, ...] = (0,)) -> Timing:
     if process.returncode not in accept:
         sys.exit(f"{' '.join(map(str, command))} failed with status {process.returncode}")
     return Timing(time.perf_counter() - start, peak / 2**20)
+
+
+def fastest(commands: dict[str, list[object]], *, writes: Path, **options) -> dict[str, Timing]:
+    """The best of three runs each. Taking turns spreads the machine's slow spells over them all.
+
+    The folder `writes` is removed before every run, so that none reuses another's work.
+    """
+    timings = {name: [] for name in commands}
+    for _ in range(3):
+        for name, command in commands.items():
+            shutil.rmtree(writes, ignore_errors=True)
+            timings[name].append(timed(*command, **options))
+    return {name: min(each, key=attrgetter("seconds")) for name, each in timings.items()}
+
+
+def show(title: object, timings: dict[str, Timing]) -> None:
+    """Each beside the first."""
+    first = next(iter(timings.values())).seconds
+    for name, timing in timings.items():
+        figures = (
+            f"{timing.seconds:.2f} s ({timing.seconds / first:.2f}x), {timing.megabytes:.0f} MB"
+        )
+        print(f"{title}, {name}: {figures}", flush=True)
+
+
+def released(folder: Path) -> list[object]:
+    """The command of release 0.1.0, taken from this clone's history."""
+    archive = subprocess.check_output(["git", "archive", "9085a5d"], cwd=Path(__file__).parents[1])
+    tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder)
+    return [sys.executable, folder / "cli.py"]

@@ -36,6 +36,17 @@ def write_crops(folder: Path) -> None:
         write_png(path, CUTS[cut](crop))
 
 
+def thinned(cells: Path, folder: Path, every: int) -> Path:
+    """Links to every cell of the test patients, and to every Nth of the others."""
+    tested = held_out_groups("nih-cells")
+    for number, image in enumerate(assign_patients(read_dataset(cells)).images):
+        link = folder / image.name
+        if (image.patient in tested or number % every == 0) and not link.exists():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(cells / image.name)
+    return folder
+
+
 def score_mask_rule(cells: Path, out: Path, patients: set[str] | None = None) -> None:
     """Call a cell infected when its mask is not empty."""
     images = assign_patients(read_dataset(cells)).images
@@ -52,6 +63,9 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("runs/paper"))
     parser.add_argument("--size", type=int, default=128)
     parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--second-epochs", type=int, default=20)
+    parser.add_argument("--every", type=int, default=1, help="learn from every Nth cell")
+    parser.add_argument("--labs", nargs="*", choices=OTHER_LABS, default=OTHER_LABS)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument("--views", type=int, default=8, help="cached for the hybrid")
@@ -59,7 +73,9 @@ def main() -> None:
     parser.add_argument("--weights", default="imagenet", help="of EfficientNet-B0")
     options, began = parser.parse_args(), time.monotonic()
     cells, out = data_folder() / "nih-cells", options.out
-    shared = ["--recipe", "otsu-cnn", "--size", options.size, "--epochs", options.epochs]
+    if options.every > 1:
+        cells = thinned(cells, out / "cells", options.every)
+    shared = ["--recipe", "otsu-cnn", "--size", options.size]
     fixed = ["--test-groups", data_folder() / "test-groups.csv"]
     hybrid = ["--model", "hybrid", "--backbone", "efficientnet-b0", "--weights", options.weights]
     first_stages = {
@@ -74,14 +90,24 @@ def main() -> None:
             subprocess.run([*OTSUSEG, *map(str, words)], check=True, stdout=subprocess.DEVNULL)
             print(f"{folder}: done after {time.monotonic() - began:.0f} s", flush=True)
 
-    def train(row: str, seed: int, method: str, words: list[object]) -> None:
-        words = [*shared, "--seed", seed, "--set", f"segmentation={method}", *words]
+    def train(row: str, seed: int, method: str, words: list, epochs: int = options.epochs) -> None:
+        words = [
+            *shared,
+            "--epochs",
+            epochs,
+            "--seed",
+            seed,
+            "--set",
+            f"segmentation={method}",
+            *words,
+        ]
         command(out / f"{row}-{seed}", "train", cells, *words)
 
     def second_stage(row: str, seed: int) -> None:
         if ("raw", seed) in trained:
             trained["raw", seed].result()
-        train(f"raw-then-{row}", seed, METHODS[row], [*fixed, "--init", out / f"raw-{seed}"])
+        words = [*fixed, "--init", out / f"raw-{seed}"]
+        train(f"raw-then-{row}", seed, METHODS[row], words, options.second_epochs)
 
     def other_lab(lab: str, row: str, seed: int) -> None:
         cropped[lab].result(), trained[row, seed].result()
@@ -102,14 +128,14 @@ def main() -> None:
             for seed in seeds
             if row in options.rows
         }
-        cropped = {lab: pool.submit(crops_and_mask, lab) for lab in OTHER_LABS}
+        cropped = {lab: pool.submit(crops_and_mask, lab) for lab in options.labs}
         tasks = [pool.submit(score_mask_rule, cells, out / "mask", held_out_groups("nih-cells"))]
         runs = [(row, seed) for row in METHODS for seed in seeds]
         tasks += [
             pool.submit(second_stage, r, s) for r, s in runs if f"raw-then-{r}" in options.rows
         ]
         runs = [run for run in runs if run in trained]
-        tasks += [pool.submit(other_lab, lab, *run) for lab in OTHER_LABS for run in runs]
+        tasks += [pool.submit(other_lab, lab, *run) for lab in options.labs for run in runs]
     for task in (*trained.values(), *cropped.values(), *tasks):
         task.result()
 

@@ -1,18 +1,20 @@
-"""The commands without a baseline, as whole processes: python benchmarks/speed_others.py"""
+"""`validate` beside release 0.1.0, and the other commands: python benchmarks/speed_others.py"""
 
 import sys
 import tempfile
 from pathlib import Path
 
-from common import OTSUSEG, data_folder, link_cells, timed
+from common import OTSUSEG, data_folder, fastest, link_cells, released, show, timed
 
 
-def report(size, name, words, call):
-    command = timed(*OTSUSEG, name, *words)
-    python = timed(sys.executable, "-c", f"import otsuseg; otsuseg.{name}({call})")
-    print(
-        f"{name}, {size}: {command.seconds:.2f} s; from Python {python.seconds:.2f} s", flush=True
-    )
+def report(size, name, words, call, baseline=None):
+    commands = {
+        "command": [*OTSUSEG, name, *words, "--out", out],
+        "Python": [sys.executable, "-c", f"import otsuseg; otsuseg.{name}({call}, out={out!r})"],
+    }
+    if baseline:
+        commands["0.1.0"] = [*baseline, name, *words, "--out", out]
+    show(f"{name}, {size}", fastest(commands, writes=Path(out)))
 
 
 def link_masks(folder, count):
@@ -27,17 +29,16 @@ def link_masks(folder, count):
 
 with tempfile.TemporaryDirectory() as name:
     scratch = Path(name)
+    out, earlier = str(scratch / "out"), released(scratch / "0.1.0")
     for count in (1, 1000, 22_037):
-        masks, out = (
-            link_masks(scratch / f"masks-{count}", count),
-            str(scratch / f"validation-{count}"),
-        )
-        report(count, "validate", ["--masks", masks, "--out", out], f"{masks!r}, out={out!r}")
+        masks = link_masks(scratch / f"masks-{count}", count)
+        report(count, "validate", ["--masks", masks], repr(masks), earlier)
     for count in (1000, None):
-        cells, out = str(link_cells(scratch / f"cells-{count}", count)), str(scratch / f"{count}")
-        report(count or "all", "evaluate", [cells, "--out", out], f"{cells!r}, out={out!r}")
-    otherwise = str(scratch / "again")
-    timed(*OTSUSEG, "evaluate", cells, "--out", otherwise)
-    report("all", "compare", [out, otherwise], f"{[out, otherwise]!r}")
-    cell, out = str(next(Path(cells).rglob("*.png"))), str(scratch / "why")
-    report(1, "explain", [cell, "--out", out], f"{cell!r}, out={out!r}")
+        cells = str(link_cells(scratch / f"cells-{count}", count))
+        report(count or "all", "evaluate", [cells], repr(cells))
+    results = [str(scratch / each) for each in "ab"]
+    for result in results:
+        timed(*OTSUSEG, "evaluate", cells, "--out", result)
+    report("all", "compare", results, repr(results))
+    cell = str(next(Path(cells).rglob("*.png")))
+    report(1, "explain", [cell], repr(cell))
