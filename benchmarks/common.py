@@ -123,5 +123,6 @@ def show(title: object, timings: dict[str, Timing]) -> None:
 def released(folder: Path) -> list[object]:
     """The command of release 0.1.0, taken from this clone's history."""
     archive = subprocess.check_output(["git", "archive", "9085a5d"], cwd=Path(__file__).parents[1])
-    tarfile.open(fileobj=io.BytesIO(archive)).extractall(folder)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder)
     return [sys.executable, folder / "cli.py"]
