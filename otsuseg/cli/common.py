@@ -25,7 +25,7 @@ overwrite_option = click.option(
 model_option = click.option(
     "--model",
     metavar="MODEL",
-    help="A run folder or a taught model.  [default: the built-in model]",
+    help="A run folder or a taught model.  [default: built in, or what a results folder has]",
 )
 
 photos_option = click.option(

@@ -114,6 +114,8 @@ def test_from_review_to_a_count_without_the_photos(cli, marked):
     assert "did not learn from" in taught.stdout
     summary = otsuseg.count("moved", out="study", model="lab").summary()
     assert (summary["model"], summary["reviewed"]) == ("lab", True)
+    models = [otsuseg.count("moved", out="study", model=m).model for m in (None, "compact", None)]
+    assert models == ["lab", "compact", "compact"]
     assert otsuseg.count("moved", model="lab").samples[0].infected_cells == 9
     with pytest.raises(UsageError, match="whole fields"):
         otsuseg.predict("moved", model="lab")

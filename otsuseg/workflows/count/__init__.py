@@ -30,7 +30,8 @@ def count(
     Args:
         paths: Photos, or folders that are searched for them; or RGB arrays, which are one sample.
         out: The results folder. Its other samples and its corrections stay. None writes nothing.
-        model: A taught model or a run folder; None is the built-in model.
+        model: A taught model or a run folder. None is the one that `out` was last counted with,
+            or else the built-in `compact`.
         samples: A sheet with `image`, `sample`, and any of `red_cells_per_ul`, `manual_percent`
             and columns of your own.
         sample_pattern: A regular expression whose first group is the sample in a photo's name.

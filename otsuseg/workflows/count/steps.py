@@ -96,13 +96,14 @@ def counting(
             )
         )
         results = stack.enter_context(open_results(output.path if output else None))
+        if not (model or overwrite) and (model := remembered_model(results)):
+            log.info("Counting with %s, as before; --model compact is the built-in one.", model)
+            classifier = load_classifier(model)
         plan = plan_count(results, everything, digests)
         stored = carry_out(results, plan, digests, overwrite=overwrite)
         drawn = output.work / writing.DRAWN if output else None
         filling = Filling(results, classifier, diameter, jobs, drawn)
         negative = _count_control(filling, stored.pop(0), slides[0]) if slides else None
-        if not model and (last := remembered_model(results)):
-            log.warning("Counting with the built-in model. For the last one, add --model %s.", last)
         remember_model(results, Path(model) if model else None)
         for sample, group in zip(stored, groups, strict=True):
             earlier = Sample("") if overwrite else sample
