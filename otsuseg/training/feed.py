@@ -80,7 +80,11 @@ class CachedFeed(Feed):
         super().__init__(model, job, data)
         self.trained = model.get_layer("classifier")
         self._backbone = model.get_layer("backbone")
-        self._views = [self._view(number) for number in range(job.recipe.network.cached_views)]
+        every_row = np.arange(len(data.images))
+        # Only the picture itself is ever scored, so a lone fit needs few of the other views.
+        augmented = every_row if job.one_of_many else np.unique(self._rows)
+        numbers = range(job.recipe.network.cached_views)
+        self._views = [self._view(n, augmented if n else every_row) for n in numbers]
 
     def _training_inputs(self, rows: NDArray[Any], epoch: int, rng: np.random.Generator) -> Any:
         views = (rows + epoch) % len(self._views)
@@ -93,32 +97,43 @@ class CachedFeed(Feed):
     def _plain_inputs(self, rows: NDArray[Any]) -> Any:
         return [store.read(rows).astype(np.float32) for store in self._views[0]]
 
-    def _view(self, number: int) -> list[ArrayStore]:
-        """The stores of one view, which later folds and trials find already written."""
+    def _view(self, number: int, needed: NDArray[Any]) -> list[ArrayStore]:
+        """The stores of one view for sorted rows. Later folds and trials find them written."""
         recipe, network, images = self._recipe, self._recipe.network, self._data.images
         backbone = network.backbone if network.model == "hybrid" else network.model
         settings = (backbone, network.weights, network.pooling, network.mean, network.std)
         name = fingerprint(
             self._data.fingerprint, recipe.seed, recipe.augmentation, settings, number
         )
-        batches = in_batches(np.arange(len(images)), self._at_once)
+        every_row = np.arange(len(images))
 
-        def cached(kind: str, shape: tuple[int, ...], dtype: str, make: Any) -> ArrayStore:
-            path = self._data.folder / f"{name}.{kind}"
-            if not path.exists():
-                write_store(path, (item for rows in batches for item in make(rows)))
-            return ArrayStore(path, shape, dtype, np.arange(len(images)))
+        def cached(
+            kind: str, shape: tuple[int, ...], dtype: str, make: Any, wanted: NDArray[Any]
+        ) -> ArrayStore:
+            for rows in (every_row, wanted):
+                path = self._data.folder / f"{fingerprint(name, rows.tobytes())}.{kind}"
+                if path.exists():
+                    break
+            else:
+                batches = in_batches(rows, self._at_once)
+                write_store(path, (item for batch in batches for item in make(batch)))
+            return ArrayStore(path, shape, dtype, np.searchsorted(rows, every_row))
 
         rng = np.random.default_rng([recipe.seed, number, 1])
         view = images
         if number:
             view = cached(
-                "view", images.shape, "uint8", lambda r: augment(images.read(r), recipe, rng)
+                "view",
+                images.shape,
+                "uint8",
+                lambda rows: augment(images.read(rows), recipe, rng),
+                every_row,
             )
         features = cached(
             "features",
             self._backbone.output_shape[1:],
             "float32",
             lambda rows: self._backbone.predict_on_batch(view.read(rows).astype("f4")).astype("f4"),
+            needed,
         )
         return [view, features] if network.model == "hybrid" else [features]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,7 @@ def _remembered(
             yield index, _read(path)
         else:
             missing.append(index)
-    for position, outcome in run([jobs[index] for index in missing]):
+    for position, outcome in run([replace(jobs[n], one_of_many=True) for n in missing]):
         path = paths[missing[position]]
         _write(path, outcome)
         yield missing[position], outcome

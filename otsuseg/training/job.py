@@ -29,6 +29,8 @@ class Job:
     """A Keras file to continue from, in place of the data's."""
     keep: bool = False
     """Whether the outcome of a fold holds its network."""
+    one_of_many: bool = False
+    """Whether other fits will learn from other rows of the same data."""
 
     def key(self, data: TrainingSet) -> str:
         """Equal only for fits that give the same model."""

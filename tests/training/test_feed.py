@@ -43,7 +43,8 @@ def test_a_small_set_is_repeated_within_an_epoch(data, least_batches, passes):
     assert (feed.steps, seen.tolist()) == (3 * passes, [9 * passes, 3 * passes])
 
 
-def test_both_branches_see_the_same_few_views(data, monkeypatch):
+@pytest.mark.parametrize(("one_of_many", "computed"), [(False, 12 + 2 * 6), (True, 3 * 12)])
+def test_both_branches_see_the_same_few_views(data, monkeypatch, one_of_many, computed):
     import keras
 
     from otsuseg import networks
@@ -54,13 +55,15 @@ def test_both_branches_see_the_same_few_views(data, monkeypatch):
         return keras.Sequential([keras.Input((32, 32, 3)), *layers], name="backbone")
 
     monkeypatch.setattr(networks, "build_backbone", corner_pixels)
-    cached = job(cached_views=3)
+    cached = Job(job(cached_views=3).recipe, Split(ROWS[1::2], ROWS, ROWS), one_of_many=one_of_many)
     model = networks.build_network(cached.recipe, 2)
     feed, seen = CachedFeed(model, cached, data), set()
     for epoch in range(6):
         (((images, features), _, _),) = feed.epoch(epoch)
-        assert np.array_equal(features, images[:, 8:12, 8:12].reshape(12, -1))
+        assert np.array_equal(features, images[:, 8:12, 8:12].reshape(6, -1))
         seen.update(image.tobytes() for image in images)
-    assert len(seen) == 3 * 12
+    assert len(seen) == 3 * 6
+    CachedFeed(model, Job(cached.recipe, cached.split), data)  # The last fit reuses the folds'.
+    assert sum(file.stat().st_size for file in data.folder.glob("*.features")) == computed * 48 * 4
     whole = model.predict_on_batch(data.images.read(ROWS).astype(np.float32))
     assert feed.predict(ROWS) == pytest.approx(whole, abs=1e-5)
