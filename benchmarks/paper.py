@@ -1,6 +1,6 @@
 """The Otsu-CNN paper's experiments: python benchmarks/paper.py [--out DIR] [--jobs N]
 
-Trains every row with each seed on nih-cells, and scores the one-stage rows on other labs' cells.
+Trains every row with each seed on nih-cells, and scores those in `TRAVELLING` on other labs' cells.
 Finished results are kept, so the command can be stopped and run again. paper_tables.py prints them.
 """
 
@@ -23,6 +23,7 @@ from otsuseg.segmentation import parasite_mask
 CLASSES = ("Parasitized", "Uninfected")
 METHODS = {"raw": "none", "global": "global", "stain": "stain"}
 ROWS = (*METHODS, "hybrid", *(f"raw-then-{row}" for row in METHODS), "raw-by-image")
+TRAVELLING = (*METHODS, "raw-then-global", "raw-then-stain")
 CUTS = {"on-glass": lambda crop: crop, "cut-out": isolate_cell}
 OTHER_LABS = [f"{lab}-{cut}" for lab in ("iml", "bbbc041") for cut in CUTS]
 
@@ -104,8 +105,8 @@ def main() -> None:
         command(out / f"{row}-{seed}", "train", cells, *words)
 
     def second_stage(row: str, seed: int) -> None:
-        if ("raw", seed) in trained:
-            trained["raw", seed].result()
+        if first := trained.get(("raw", seed)):
+            first.result()
         words = [*fixed, "--init", out / f"raw-{seed}"]
         train(f"raw-then-{row}", seed, METHODS[row], words, options.second_epochs)
 
@@ -128,13 +129,15 @@ def main() -> None:
             for seed in seeds
             if row in options.rows
         }
+        trained |= {
+            (f"raw-then-{row}", seed): pool.submit(second_stage, row, seed)
+            for row in METHODS
+            for seed in seeds
+            if f"raw-then-{row}" in options.rows
+        }
         cropped = {lab: pool.submit(crops_and_mask, lab) for lab in options.labs}
         tasks = [pool.submit(score_mask_rule, cells, out / "mask", held_out_groups("nih-cells"))]
-        runs = [(row, seed) for row in METHODS for seed in seeds]
-        tasks += [
-            pool.submit(second_stage, r, s) for r, s in runs if f"raw-then-{r}" in options.rows
-        ]
-        runs = [run for run in runs if run in trained]
+        runs = [run for run in trained if run[0] in TRAVELLING]
         tasks += [pool.submit(other_lab, lab, *run) for lab in options.labs for run in runs]
     for task in (*trained.values(), *cropped.values(), *tasks):
         task.result()

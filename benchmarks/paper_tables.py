@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from common import disputed_cells
-from paper import CLASSES, METHODS, OTHER_LABS, ROWS
+from paper import CLASSES, OTHER_LABS, ROWS, TRAVELLING
 from sklearn.metrics import roc_auc_score
 
 from otsuseg.scoring import intervals
@@ -56,14 +56,14 @@ def other_labs_table(folder):
     print("| Cells | Row | Sensitivity | Specificity | ROC-AUC by seed | p against raw by seed |")
     for lab in OTHER_LABS:
         raw = seeds_of(folder / lab, "raw")
-        for row in (*METHODS, "mask"):
+        for row in (*TRAVELLING, "mask"):
             if runs := seeds_of(folder / lab, row):
                 right, sick = pooled(runs, "correct"), pooled(runs, "labels") == 0
                 areas = [roc_auc_score(run.labels == 0, run.probabilities[:, 0]) for run in runs]
                 tests = (
                     delong(a.probabilities[:, 0], b.probabilities[:, 0], a.labels == 0, a.groups)
                     for a, b in zip(raw, runs, strict=False)
-                    if row in ("global", "stain")
+                    if row not in ("raw", "mask")
                 )
                 print(
                     f"| {lab}, {sick.sum() // len(runs)} of {len(sick) // len(runs)} | {row} | "

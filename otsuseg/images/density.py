@@ -23,6 +23,11 @@ def log_brightness(pixels: Image) -> Floats:
     return cv2.LUT(pixels, LOG_OF_LEVEL)
 
 
+def arcsinh(values: Floats) -> Floats:
+    """For values up to some tens. NumPy's own is ten times slower on most processors."""
+    return np.log(values + np.sqrt(values * values + 1))
+
+
 def against_red_cells(
     density: Floats, colour: Floats, *, thickest: float = 2
 ) -> tuple[Floats, list[Floats]]:

@@ -45,7 +45,7 @@ def without_black_margin(image: Image) -> Image:
 
 def lit_area(thumbnail: Image) -> Image:
     """Return (h, w) uint8: 255 inside an eyepiece's circle, or everywhere if there is none."""
-    brightness = thumbnail.max(axis=2)
+    brightness = np.maximum.reduce(cv2.split(thumbnail))
     slide, corners = np.percentile(brightness, 98), brightness[[0, 0, -1, -1], [0, -1, 0, -1]]
     # Stray light turns the surround grey; it is then the same grey in every corner.
     surround = float(corners.min()) if np.ptp(corners) < 12 and corners.max() < 0.7 * slide else 0

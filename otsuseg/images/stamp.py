@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from otsuseg.files.stored import from_record
-from otsuseg.images.png_chunks import END, chunk
 
 _TAG = b"tEXtotsuseg\0"
+_END = b"\0\0\0\0IEND\xaeB`\x82"
 _TAIL_BYTES = 16384  # more than the stamp of the longest path
 
 
@@ -49,18 +49,19 @@ def method_name(method: str, revision: int) -> str:
 
 def add_stamp(png: bytes, stamp: Stamp) -> bytes:
     """Return the PNG file `png` with `stamp` in it."""
-    picture = png[: -len(END)]
+    picture = png[: -len(_END)]
     record = vars(stamp) | {"checksum": zlib.crc32(picture)}
-    return picture + chunk(_TAG + json.dumps(record, separators=(",", ":")).encode()) + END
+    chunk = _TAG + json.dumps(record, separators=(",", ":")).encode()
+    return picture + (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) + _END
 
 
 def stamp_in(data: bytes) -> Stamp | None:
     """Return the stamp in a file's bytes, or None if there is none or the file was changed."""
     start = data.rfind(_TAG, -_TAIL_BYTES)
-    if start < 0 or not data.endswith(END):
+    if start < 0 or not data.endswith(_END):
         return None
     try:
-        record = json.loads(data[start + len(_TAG) : -len(END) - 4])
+        record = json.loads(data[start + len(_TAG) : -len(_END) - 4])
         intact = record["checksum"] == zlib.crc32(data[: start - 4])
         return from_record(Stamp, record) if intact else None
     except ValueError, TypeError, KeyError, AttributeError, RecursionError:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.images import Floats, Image, resized
-from otsuseg.images.density import log_brightness
+from otsuseg.images.density import arcsinh, log_brightness
 from otsuseg.images.scene import lit_area
 
 _THUMBNAIL_SIDE = 480
@@ -71,7 +71,8 @@ def measure_lighting(image: Image) -> Lighting:
     box = left, top, max(left + 1, round((x + w) * across)), max(top + 1, round((y + h) * down))
     view, logs = view[y : y + h, x : x + w], log_brightness(thumbnail[y : y + h, x : x + w])
     light = _fit_light(logs, view)
-    return Lighting(box, view, light, typical_density((light - logs)[view > 0]))
+    lit = (light - logs).reshape(-1, 3).compress(view.ravel(), axis=0)
+    return Lighting(box, view, light, typical_density(lit))
 
 
 def typical_density(densities: Floats) -> Floats:
@@ -97,9 +98,8 @@ def stain_channels(density: Floats, cell_density: Floats) -> Floats:
     strength = float(np.linalg.norm(cell_density))
     axes = np.linalg.svd(cell_density[None])[2]
     axes[0] = cell_density / strength
-    parts = cv2.transform(density, axes / strength)
-    other = np.hypot(parts[..., 1], parts[..., 2])
-    return np.asarray(np.arcsinh(np.dstack([parts[..., 0], 2 * other])), np.float32)
+    own, *others = cv2.split(cv2.transform(density, axes / strength))
+    return arcsinh(cv2.merge([own, 2 * cv2.magnitude(*others)]))
 
 
 def _fit_light(logs: Floats, view: NDArray[np.uint8]) -> Floats:

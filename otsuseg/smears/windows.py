@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from otsuseg.images import Floats, Image
-from otsuseg.images.density import against_red_cells
+from otsuseg.images.density import against_red_cells, arcsinh
 
 SIDE = 64
 CELL_DIAMETER = 40
@@ -27,7 +27,7 @@ def cell_windows(
     strength = float(np.linalg.norm(colour))
     amount, odd = against_red_cells(density, colour)
     parts = [(amount, 64, 40), *((part * (7 / strength**0.3), 44, 128) for part in odd)]
-    planes = [cv2.add(np.arcsinh(part) * gain, zero, dtype=cv2.CV_8U) for part, gain, zero in parts]
+    planes = [cv2.add(arcsinh(part) * gain, zero, dtype=cv2.CV_8U) for part, gain, zero in parts]
     picture = cv2.merge([*planes, np.zeros_like(planes[0])])
     depth = int(np.clip(170 + 45 * np.log(strength), 50, 255))
     zoom = CELL_DIAMETER / diameter

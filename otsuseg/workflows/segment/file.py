@@ -14,7 +14,6 @@ from otsuseg.errors import ImageError, OtsusegError
 from otsuseg.files import write_bytes
 from otsuseg.images import Image, Mask, decode_image, encode_png, read_file
 from otsuseg.images.stamp import Stamp, add_stamp, read_stamp, stamp_in
-from otsuseg.images.write import encode_flat_png
 from otsuseg.segmentation import REVISION, apply_mask, find_contours, parasite_mask
 
 SEGMENTED, LABELME = "segmented", "labelme"
@@ -134,7 +133,7 @@ class Segmenter:
         pixels = cv2.countNonZero(mask.view(np.uint8))
         regions = len(find_contours(mask)) if pixels else 0
         stamp = Stamp(SEGMENTED, *origin, mask.shape[1], mask.shape[0], regions, pixels)
-        png = add_stamp(encode_flat_png(apply_mask(image, mask)), stamp)
+        png = add_stamp(encode_png(apply_mask(image, mask)), stamp)
         yield image.nbytes
         if not (reused or _write_png(target, png, SEGMENTED)):
             raise ImageError(

@@ -9,14 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from otsuseg.errors import ImageError
-from otsuseg.images import decode_image
-from otsuseg.images.write import encode_flat_png
+from otsuseg.images import decode_image, encode_png
 
 
 @given(st.integers(1, 300), st.integers(1, 300), st.sampled_from([1, 4, 256]))
 def test_pillow_reads_the_same_pixels(height, width, levels):
     image = np.random.default_rng(0).integers(levels, size=(height, width, 3), dtype=np.uint8)[::-1]
-    png = encode_flat_png(image)
+    png = encode_png(image)
     PIL.Image.open(io.BytesIO(png)).verify()
     assert np.array_equal(PIL.Image.open(io.BytesIO(png)), image)
 
