@@ -53,8 +53,8 @@ def test_shared_cells_count_once_however_the_field_was_moved(x, y, angle, zoom):
 
 def test_separate_fields_share_nothing():
     views = [
-        view(slide(seed), complex(x, y))
-        for seed in range(6)
+        view(points, complex(x, y))
+        for points in (SLIDE, *map(slide, range(1, 6)))
         for x in (150, 450, 750)
         for y in (150, 450, 750)
     ]

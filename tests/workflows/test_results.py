@@ -159,7 +159,7 @@ def test_an_old_copy_of_the_table_undoes_and_confirms_nothing(cli):
         otsuseg.correct("study", "copy.csv", confirm=True)
 
 
-def test_a_photo_takes_its_corrections_to_another_sample(caplog):
+def test_a_photo_takes_its_corrections_to_another_sample():
     correct(first("infected", image="2.png") | {"label": "uninfected"})
     Path("photos/B").rename("photos/007")
     Path("photos/A/2.png").rename("photos/007/2.png")
@@ -169,8 +169,7 @@ def test_a_photo_takes_its_corrections_to_another_sample(caplog):
     assert (
         correct(row, columns=("sample", "image", "x", "y", "label")).summaries[0]["sample"] == "007"
     )
-    otsuseg.count("photos", out="study")
-    assert f"add --model {Path('rule').absolute()}" in caplog.text
+    assert otsuseg.count("photos", out="study").model == "rule"
 
 
 def test_counting_again_keeps_corrections_and_redoes_only_what_changed(analysed):
