@@ -56,6 +56,8 @@ def measure_adaptation(cells: TrainingSet, split: Split, adapted: Classifier) ->
             "The run did worse than the built-in model on the validation cells; check how they "
             "are sorted. With this run, count gives the built-in verdicts."
         )
+    elif does_harm(before[test], after[test], infected[test]):
+        notes.append("The run did worse than the built-in model on the test cells: do not use it.")
     elif infected[test].sum() < _FEWEST_INFECTED or _share_fields(cells, split):
         notes.append(
             f"Too little to go on for a comparison: that needs {_FEWEST_INFECTED} infected cells "
