@@ -67,6 +67,7 @@ def main() -> None:
     parser.add_argument("--second-epochs", type=int, default=20)
     parser.add_argument("--every", type=int, default=1, help="learn from every Nth cell")
     parser.add_argument("--labs", nargs="*", choices=OTHER_LABS, default=OTHER_LABS)
+    parser.add_argument("--learning-rate", type=float, default=0.001)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=ROWS)
     parser.add_argument("--views", type=int, default=8, help="cached for the hybrid")
@@ -77,6 +78,7 @@ def main() -> None:
     if options.every > 1:
         cells = thinned(cells, out / "cells", options.every)
     shared = ["--recipe", "otsu-cnn", "--size", options.size]
+    shared += ["--set", f"learning_rate={options.learning_rate}"]
     fixed = ["--test-groups", data_folder() / "test-groups.csv"]
     hybrid = ["--model", "hybrid", "--backbone", "efficientnet-b0", "--weights", options.weights]
     first_stages = {

@@ -74,8 +74,9 @@ def stage(graph: Graph, layer: Any, x: Tensor) -> Tensor:
     patches = _tiles(np.arange(side * side).reshape(side, side), 2)[:, [0, 2, 1, 3]]
     shape = (len(patches), 4 * layer.dim)
     x = graph.reshape(graph.take(x, patches.ravel(), axis=1), -1, *shape)
-    x = layer_normalization(graph, layer.downsample.norm, replace(x, shape=(None, *shape)))
-    return dense(graph, layer.downsample.reduction, x)
+    # That layer was built on the grid, where the channels are the fourth axis.
+    x = layer_normalization(graph, layer.downsample.norm, replace(x, shape=(None, 1, *shape)))
+    return dense(graph, layer.downsample.reduction, replace(x, shape=(None, *shape)))
 
 
 WRITERS: dict[str, Writer] = {"PatchEmbedding": patch_embedding, "SwinTransformerStage": stage}

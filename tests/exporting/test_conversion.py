@@ -9,6 +9,7 @@ from otsuseg.exporting.conversion import to_onnx
 from otsuseg.exporting.onnx_activations import ACTIVATIONS
 from otsuseg.inference.session import Session
 from otsuseg.networks.convnext import GlobalResponseNormalization, LayerScale
+from otsuseg.networks.sources import from_keras_hub
 
 
 def every_layer(size):
@@ -122,3 +123,10 @@ def test_what_it_does_not_know_is_refused(step):
     image = keras.Input((8, 8, 3))
     with pytest.raises(OtsusegError, match="cannot be written as ONNX"):
         to_onnx(keras.Model(image, step(image)))
+
+
+def test_swin_computes_what_keras_does():
+    settings = {"embed_dim": 4, "depths": (2, 1), "num_heads": (1, 2), "window_size": 2}
+    model = from_keras_hub("SwinTransformerBackbone", settings, size=16, folder=None).model
+    actual = Session(to_onnx(model)).probabilities(pixels(16) / 255)
+    np.testing.assert_allclose(actual, model(pixels(16) / 255), atol=1e-3)
