@@ -37,17 +37,6 @@ def write_crops(folder: Path) -> None:
         write_png(path, CUTS[cut](crop))
 
 
-def thinned(cells: Path, folder: Path, every: int) -> Path:
-    """Links to every cell of the test patients, and to every Nth of the others."""
-    tested = held_out_groups("nih-cells")
-    for number, image in enumerate(assign_patients(read_dataset(cells)).images):
-        link = folder / image.name
-        if (image.patient in tested or number % every == 0) and not link.exists():
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(cells / image.name)
-    return folder
-
-
 def score_mask_rule(cells: Path, out: Path, patients: set[str] | None = None) -> None:
     """Call a cell infected when its mask is not empty."""
     images = assign_patients(read_dataset(cells)).images
@@ -65,7 +54,6 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=128)
     parser.add_argument("--epochs", type=int, default=20)
     parser.add_argument("--second-epochs", type=int, default=20)
-    parser.add_argument("--every", type=int, default=1, help="learn from every Nth cell")
     parser.add_argument("--labs", nargs="*", choices=OTHER_LABS, default=OTHER_LABS)
     parser.add_argument("--learning-rate", type=float, default=0.001)
     parser.add_argument("--seeds", type=int, default=3)
@@ -75,8 +63,6 @@ def main() -> None:
     parser.add_argument("--weights", default="imagenet", help="of EfficientNet-B0")
     options, began = parser.parse_args(), time.monotonic()
     cells, out = data_folder() / "nih-cells", options.out
-    if options.every > 1:
-        cells = thinned(cells, out / "cells", options.every)
     shared = ["--recipe", "otsu-cnn", "--size", options.size]
     shared += ["--set", f"learning_rate={options.learning_rate}"]
     fixed = ["--test-groups", data_folder() / "test-groups.csv"]
