@@ -43,7 +43,7 @@ def recipe(scratch):
 
 def cache(scratch):
     """Twenty epochs of the B7 hybrid on cached views, beside plain Keras. Weights are random."""
-    cells = link_cells(scratch / "cells", 1500)
+    cells = link_cells(scratch / "cells", 3000)
     words = ["train", cells, "--model", "hybrid", "--weights", "none", "--set", "patience=0"]
     run("otsuseg", scratch / "run", *words, "--cached-views", 3)
     plain_keras(cells, 20, "--hybrid")
@@ -52,6 +52,7 @@ def cache(scratch):
 def search(scratch):
     """A full search beside successive halving, on the same grid and folds."""
     grid = {"learning_rate": [0.1, 0.01, 0.001, 0.0001], "batch_size": [32, 64], "kernel": [3, 5]}
+    grid["dropout"] = [0.25, 0.5]
     write_json(scratch / "grid.json", grid)
     words = ["tune", link_cells(scratch / "cells", 2000), "--grid", scratch / "grid.json"]
     words += ["--segmented", "--size", 24, "--epochs", 8]

@@ -14,6 +14,8 @@ from typing import Any
 from otsuseg.errors import OtsusegError
 
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
+# glibc would give each picture's arrays back to the system, and fault them in again for the next.
+_KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(2**26), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 
 def map_in_order[Item, Result](
@@ -50,7 +52,7 @@ def map_chunks[Item, Result](
     import loky
 
     jobs = jobs or loky.cpu_count()
-    with worker_processes(jobs, env=_ONE_THREAD) as workers:
+    with worker_processes(jobs, env=_ONE_THREAD | _KEEP_MEMORY) as workers:
         pending: deque[Any] = deque()
         for chunk in chunks:
             pending.append(workers.submit(work, chunk))

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from otsuseg.images.ranks import quantile
+from otsuseg.images.ranks import span_medians
 from otsuseg.images.types import Floats, Image
 
 BLACK_LEVEL = 12
@@ -48,10 +48,9 @@ def against_red_cells(
     counts = np.bincount(steps)[: int(thickest * _LEVELS_PER_CELL / _LEVELS_PER_STEP)]
     common = np.flatnonzero(counts >= 0.02 * len(steps))
     by_step, ends = np.argsort(steps, kind="stable"), counts.cumsum()
-    spans = list(zip((ends - counts)[common].tolist(), ends[common].tolist(), strict=True))
-    for channel in odd if len(common) else ():
-        values = channel.ravel()[sample][by_step]
-        usual = [quantile(values[start:end], 0.5) for start, end in spans]
+    values = np.array([channel.ravel()[sample].take(by_step) for channel in odd])
+    medians = span_medians(values, (ends - counts)[common], ends[common])
+    for channel, usual in zip(odd, medians, strict=True) if len(common) else ():
         curve = np.interp(np.arange(256), (common + 0.5) * _LEVELS_PER_STEP, usual)
         channel -= cv2.LUT(levels, curve.astype(np.float32))
     return amount, odd

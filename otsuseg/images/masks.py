@@ -14,12 +14,11 @@ _MOST_CLASSES = 16
 
 def read_mask(path: Path) -> Mask:
     """True where a mask picture is not background."""
-    return read_mask_values(path) != 0
+    return mask_values(read_file(path)) != 0
 
 
-def read_mask_values(path: Path) -> NDArray[np.int32]:
-    """(H, W), upright, with 0 for the background. A colour is the number 0xRRGGBB."""
-    data = read_file(path)
+def mask_values(data: bytes) -> NDArray[np.int32]:
+    """A mask file's (H, W), upright, with 0 for the background. A colour is the number 0xRRGGBB."""
     with decoding():
         samples = stored_samples(data)
         stored = samples.values

@@ -46,8 +46,6 @@ def read_image(path: str | Path) -> Image:
 def decode_image(data: bytes) -> Image:
     """As ``read_image``, from a file's content."""
     with decoding():
-        if _is_plain_png(data):
-            return imagecodecs.spng_decode(data)
         return stored_samples(data).rgb()
 
 
@@ -81,6 +79,8 @@ def decoding() -> Iterator[None]:
 
 def stored_samples(data: bytes) -> Samples:
     """Call it within ``decoding``."""
+    if _is_plain_png(data):
+        return with_alpha(imagecodecs.spng_decode(data))
     if data.startswith(_TIFF_HEADERS):
         from otsuseg.images.tiff import tiff_samples
 
@@ -98,8 +98,8 @@ def stored_samples(data: bytes) -> Samples:
 
 
 def _is_plain_png(data: bytes) -> bool:
-    """8-bit RGB with no transparency, orientation or animation, which libspng decodes quickest."""
-    if not data.startswith(_PNG_HEADER) or data[24:26] != b"\x08\x02":
+    """8-bit grey or RGB with no transparency, orientation or animation: libspng is quickest."""
+    if not data.startswith(_PNG_HEADER) or data[24:26] not in (b"\x08\x00", b"\x08\x02"):
         return False
     check_size(int.from_bytes(data[16:20]), int.from_bytes(data[20:24]))
     return not any(name in data for name in (b"tRNS", b"eXIf", b"acTL"))

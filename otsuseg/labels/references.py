@@ -13,9 +13,9 @@ import numpy as np
 
 from otsuseg.errors import ImageError, OtsusegError
 from otsuseg.files.text import name_key
-from otsuseg.images import Image, Mask, find_images, read_image
-from otsuseg.images.masks import read_mask_values
-from otsuseg.images.stamp import read_stamp
+from otsuseg.images import Image, Mask, decode_image, find_images, read_file
+from otsuseg.images.masks import mask_values
+from otsuseg.images.stamp import stamp_in
 from otsuseg.labels.labelme import Annotation, read_labelme
 
 MASK_SUFFIX = re.compile(r"(_cp)?[_ .-](masks?|labels?|seg|gt)$", re.IGNORECASE)
@@ -51,15 +51,17 @@ class Reference:
 
     def _read(self, image: Path) -> Image:
         try:
-            if read_stamp(image):
+            if stamp_in(data := read_file(image)):
                 raise ImageError("it was made by `segment`; give the original picture")
-            return read_image(image)
+            return decode_image(data)
         except ImageError as error:
             raise OtsusegError(f"{self.path}: its image {image}: {error}") from error
 
     def _read_mask(self, image: Image, labels: Collection[str]) -> tuple[Mask, set[str]]:
         try:
-            mask = read_mask_values(self.path)
+            if stamp_in(data := read_file(self.path)):
+                raise ImageError(SELF_SCORING)
+            mask = mask_values(data)
         except ImageError as error:
             raise OtsusegError(f"{self.path}: {error}") from error
         if mask.shape != image.shape[:2]:
@@ -108,7 +110,7 @@ class ImageIndex:
     def find(self, reference: Path, names: Iterable[str], *folders: PurePath) -> Path | None:
         """Return the picture called by the first of `names` that any has, or None.
 
-        Among namesakes, the one whose folders end most like one of `folders` is taken.
+        Among namesakes, the one whose folders end most like its own or one of `folders` is taken.
         """
         for name in names:
             found = [p for p in self._pictures.get(name_key(name), ()) if not _same(p, reference)]
@@ -116,9 +118,10 @@ class ImageIndex:
                 continue
             if len(found) == 1:
                 return found[0]
+            near = (reference.parent, *folders)
             likeness = [
                 # `segment` gives the plain name to the PNG, and a.jpg.png to its namesake.
-                (max(_shared_ending(path.parent, f) for f in folders), path.name == reference.name)
+                (max(_shared_ending(path.parent, f) for f in near), path.name == reference.name)
                 for path in found
             ]
             best = [p for p, like in zip(found, likeness, strict=True) if like == max(likeness)]
@@ -139,7 +142,7 @@ def pair_annotation(annotation: Annotation, index: ImageIndex) -> Reference:
     expected = Path(os.path.normpath(path.parent / stated))
     renamed = name_key(path.stem) not in map(name_key, (stated.stem, stated.name))
     names = [path.stem] * renamed + [stated.name, stated.stem] * bool(stated.name)
-    if image := index.find(path, names, stated.parent, path.parent):
+    if image := index.find(path, names, stated.parent):
         return Reference(path, image)
     suffixes = (stated.suffix, ".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp") if renamed else ()
     namesakes = (path.with_suffix(suffix) for suffix in suffixes)
@@ -155,18 +158,16 @@ def pair_annotation(annotation: Annotation, index: ImageIndex) -> Reference:
 
 def pair_mask(path: Path, index: ImageIndex) -> Reference:
     """A mask has its image's name, with any suffix, and perhaps `_mask` before it."""
-    if read_stamp(path):
-        raise OtsusegError(f"{path}: {SELF_SCORING}")
     if path.suffix.lower() in (".jpg", ".jpeg"):
         raise OtsusegError(f"{path}: JPEG blurs a mask's zeros; export the mask as PNG")
-    image = index.find(path, (path.stem, MASK_SUFFIX.sub("", path.stem)), path.parent)
+    image = index.find(path, (path.stem, MASK_SUFFIX.sub("", path.stem)))
     if image is None:
         raise OtsusegError(f"{path}: no image named {path.stem} under {index.root}")
     return Reference(path, image)
 
 
 def _same(first: Path, second: Path) -> bool:
-    return first.name == second.name and os.path.samefile(first.parent, second.parent)
+    return first.name == second.name and os.path.samefile(*map(os.path.dirname, map(os.path.abspath, (first, second))))
 
 
 def _shared_ending(first: PurePath, second: PurePath) -> int:

@@ -108,7 +108,7 @@ def _red_cell_colour(density: Floats) -> Floats:
     if not cells.any():
         return np.full(3, 0.1, np.float32)
     # Pale pixels count for more, so that a large parasite cannot pass for the cells' colour.
-    colour = weighted_medians(pixels[cells], 1 / darkness[cells])
+    colour = weighted_medians(pixels.compress(cells, axis=0), 1 / darkness[cells])
     return np.maximum(colour, 0.01, dtype=np.float32)
 
 
@@ -153,10 +153,11 @@ def _near_ink(image: Image, shape: tuple[int, ...]) -> np.ndarray:
     """Lettering and scale bars are blacker or purer in colour than any stain."""
     channels = cv2.split(image)
     most, least = reduce(cv2.max, channels), reduce(cv2.min, channels)
+    inky = (most < _BLACK_INK) | (most - least > _COLOURED_INK)
+    if not inky.any():
+        return np.zeros(shape, bool)
     # Pigment can be as black and cytoplasm as blue, but no lens gives them so sharp an edge.
     step = cv2.morphologyEx(least, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
-    ink = (((most < _BLACK_INK) | (most - least > _COLOURED_INK)) & (step > _EDGE_OF_INK)).view(
-        np.uint8
-    )
+    ink = (inky & (step > _EDGE_OF_INK)).view(np.uint8)
     ink = cv2.resize(ink * 255, shape[::-1], interpolation=cv2.INTER_AREA)
     return cv2.dilate(ink, np.ones((29, 29), np.uint8)) > 0  # As far as its grain spreads.

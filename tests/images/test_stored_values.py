@@ -17,7 +17,7 @@ from saved_variants import saved
 from otsuseg.datasets.drawn import draw_field
 from otsuseg.errors import ImageError
 from otsuseg.images import decode_image, encode_jpeg, encode_png, read_mask
-from otsuseg.images.masks import read_mask_values
+from otsuseg.images.masks import mask_values
 
 DRAWING = draw_field(0, size=(320, 240), diameter=50, cells=12)
 FIELD, MASK = DRAWING.image, DRAWING.mask
@@ -145,7 +145,7 @@ MASKS = {
 def test_a_mask_is_its_stored_values(form, tmp_path):
     (tmp_path / "mask").write_bytes(MASKS[form])
     assert np.array_equal(read_mask(tmp_path / "mask"), MASK)
-    assert len(np.unique(read_mask_values(tmp_path / "mask"))) == 2
+    assert len(np.unique(mask_values((tmp_path / "mask").read_bytes()))) == 2
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory with a Linux resource limit")

@@ -102,9 +102,10 @@ def _scored(
     inputs = gather(root, image_root)
     has_pictures = not all(is_labelme(reference.path) for reference in inputs.references)
     chosen = choose_labels(inputs.labels, labels, complete=not has_pictures)
+    depth = len(root.parts) if root.is_dir() else -1
 
     def name(path: Path) -> str:
-        return path.relative_to(root).as_posix() if root.is_dir() else path.name
+        return "/".join(path.parts[depth:])
 
     errors = {name(path): cause for path, cause in inputs.errors.items()}
     references = {name(reference.path): reference for reference in inputs.references}

@@ -1,7 +1,9 @@
 """Gather the references that `validate` is to score, and settle which labels are parasites."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from otsuseg.errors import OtsusegError, UsageError, few
@@ -113,8 +115,9 @@ def _masks_among(
     images = images.resolve()
     if images in masks.resolve().parents:
         return others
+    among_images = cache(lambda folder: Path(folder).resolve().is_relative_to(images))
     return [
         path
         for path in others
-        if not path.parent.resolve().is_relative_to(images) or MASK_SUFFIX.search(path.stem)
+        if not among_images(os.path.dirname(path)) or MASK_SUFFIX.search(path.stem)
     ]
