@@ -30,11 +30,12 @@ class Session:
 
     def probabilities(self, inputs: NDArray[Any]) -> NDArray[Any]:
         """(N, classes), from one or more results of ``prepare_image``, stacked."""
+        return self.output("probabilities", inputs)
+
+    def output(self, name: str, inputs: NDArray[Any]) -> NDArray[Any]:
         step = max(1, _VALUES_AT_ONCE // inputs[0].size)
         batches = (inputs[i : i + step].astype(np.float32) for i in range(0, len(inputs), step))
-        return np.concatenate(
-            [self.runtime.run(["probabilities"], {"image": b})[0] for b in batches]
-        )
+        return np.concatenate([self.runtime.run([name], {"image": b})[0] for b in batches])
 
     def milliseconds_per_image(self) -> float:
         """The network alone on one thread: the quickest of the batches that fit in 0.3 s."""

@@ -1,7 +1,8 @@
 """Batches for a network. Each epoch follows from the seed alone, so a resumed run repeats it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from typing import Any
 
 import keras
@@ -9,13 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from otsuseg.datasets.store import ArrayStore, write_store
+from otsuseg.exporting.conversion import to_onnx
 from otsuseg.files.stored import fingerprint
+from otsuseg.inference.session import Session
+from otsuseg.networks import gpu_name
 from otsuseg.training.augmentation import augment
 from otsuseg.training.data import TrainingSet
 from otsuseg.training.job import Job, in_batches
 from otsuseg.training.optimization import targets
 
 Batch = tuple[Any, NDArray[Any], NDArray[Any]]
+Extractor = Callable[[NDArray[Any]], NDArray[Any]]
 
 _PIXELS_AT_ONCE = 500_000
 _MOST_PASSES = 10
@@ -84,7 +89,8 @@ class CachedFeed(Feed):
         # Only the picture itself is ever scored, so a lone fit needs few of the other views.
         augmented = every_row if job.one_of_many else np.unique(self._rows)
         numbers = range(job.recipe.network.cached_views)
-        self._views = [self._view(n, augmented if n else every_row) for n in numbers]
+        extractor = cache(partial(_feature_extractor, self._backbone))
+        self._views = [self._view(n, augmented if n else every_row, extractor) for n in numbers]
 
     def _training_inputs(self, rows: NDArray[Any], epoch: int, rng: np.random.Generator) -> Any:
         views = (rows + epoch) % len(self._views)
@@ -97,7 +103,9 @@ class CachedFeed(Feed):
     def _plain_inputs(self, rows: NDArray[Any]) -> Any:
         return [store.read(rows).astype(np.float32) for store in self._views[0]]
 
-    def _view(self, number: int, needed: NDArray[Any]) -> list[ArrayStore]:
+    def _view(
+        self, number: int, needed: NDArray[Any], extractor: Callable[[], Extractor]
+    ) -> list[ArrayStore]:
         """The stores of one view for sorted rows. Later folds and trials find them written."""
         recipe, network, images = self._recipe, self._recipe.network, self._data.images
         backbone = network.backbone if network.model == "hybrid" else network.model
@@ -133,7 +141,15 @@ class CachedFeed(Feed):
             "features",
             self._backbone.output_shape[1:],
             "float32",
-            lambda rows: self._backbone.predict_on_batch(view.read(rows).astype("f4")).astype("f4"),
+            lambda rows: extractor()(view.read(rows).astype("f4")).astype("f4"),
             needed,
         )
         return [view, features] if network.model == "hybrid" else [features]
+
+
+def _feature_extractor(backbone: keras.Model) -> Extractor:
+    """On a CPU, ONNX Runtime starts sooner than Keras, and takes a third less time."""
+    if gpu_name():
+        return backbone.predict_on_batch
+    graph = to_onnx(backbone, names=("image", "features"))
+    return partial(Session(graph, threads=0).output, "features")
