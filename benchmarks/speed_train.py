@@ -54,7 +54,7 @@ def search(scratch):
     grid = {"learning_rate": [0.1, 0.01, 0.001, 0.0001], "batch_size": [32, 64], "kernel": [3, 5]}
     grid["dropout"] = [0.25, 0.5]
     write_json(scratch / "grid.json", grid)
-    words = ["tune", link_cells(scratch / "cells", 2000), "--grid", scratch / "grid.json"]
+    words = ["tune", link_cells(scratch / "cells", 3000), "--grid", scratch / "grid.json"]
     words += ["--segmented", "--size", 24, "--epochs", 8]
     for name, option in (("halving", ["--halving"]), ("full", [])):
         run(name, scratch / name, *words, *option)

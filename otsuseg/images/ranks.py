@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 def quantile(values: NDArray[Any], share: float) -> Any:
     """As `np.quantile`, of a flat array that is not empty."""
-    ranked = np.sort(values)
-    below, part = divmod(share * (len(ranked) - 1), 1)
-    low, high = ranked[int(below)], ranked[min(int(below) + 1, len(ranked) - 1)]
+    below, part = divmod(share * (len(values) - 1), 1)
+    rest = np.partition(values, int(below))[int(below) :]
+    low, high = rest[0], rest[bool(part) :].min()
     return (low + high) / 2 if part == 0.5 else low + (high - low) * part
 
 
