@@ -58,7 +58,8 @@ def search(scratch):
     words += ["--segmented", "--size", 24, "--epochs", 8]
     for name, option in (("halving", ["--halving"]), ("full", [])):
         run(name, scratch / name, *words, *option)
-        print("  winner:", read_json(scratch / name / "metrics.json")["search"])
+        winner = read_json(scratch / name / "metrics.json")["search"]
+        print("  winner:", winner["settings"], winner["accuracy"])
     print((scratch / "full" / "trials.csv").read_text())
 
 

@@ -33,7 +33,6 @@ def load_checkpoint(path: Path, model: keras.Model) -> Progress:
     with np.load(path) as stored:
         arrays = [stored[f"arr_{number}"] for number in range(len(stored) - 1)]
         history, best_epoch = json.loads(stored["notes"].item())
-    model.optimizer.build(model.trainable_variables)
     variables = _state(model)
     for variable, value in zip(variables, arrays, strict=False):
         variable.assign(value)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -32,24 +33,29 @@ def open_fits(data: TrainingSet, scheduler: str | None) -> Iterator[RunFits]:
 
             run = stack.enter_context(open_cluster(scheduler, data))
         else:
-            run = _LocalFits(data)
+            run = _LocalFits(data, stack)
         yield partial(_remembered, run, data)
 
 
 class _LocalFits:
-    def __init__(self, data: TrainingSet) -> None:
-        self._data = data
-        self._left_here = FITS_PER_PROCESS
+    """The first fits run in this process. ``stack`` holds the worker that runs later ones."""
+
+    def __init__(self, data: TrainingSet, stack: ExitStack) -> None:
+        self._data, self._stack = data, stack
+        self._worker: Any = None
+        self._started = count()
 
     def __call__(self, jobs: Sequence[Job]) -> Iterator[tuple[int, FitResult]]:
-        here = min(self._left_here, len(jobs))
-        self._left_here -= here
-        for index in range(here):
-            yield index, fit_and_score(jobs[index], self._data)
-        for start in range(here, len(jobs), FITS_PER_PROCESS):
-            with worker_processes(1) as worker:
-                for index, job in enumerate(jobs[start : start + FITS_PER_PROCESS], start):
-                    yield index, worker.submit(fit_and_score, job, self._data).result()
+        return enumerate(map(self._fit, jobs))
+
+    def _fit(self, job: Job) -> FitResult:
+        if (number := next(self._started)) < FITS_PER_PROCESS:
+            return fit_and_score(job, self._data)
+        if number % FITS_PER_PROCESS == 0:
+            self._stack.close()
+            self._worker = self._stack.enter_context(worker_processes(1))
+        result: FitResult = self._worker.submit(fit_and_score, job, self._data).result()
+        return result
 
 
 def _remembered(

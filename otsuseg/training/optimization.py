@@ -1,6 +1,7 @@
 """The optimiser, schedule and loss that a recipe names."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import keras
@@ -34,6 +35,30 @@ def compile_model(model: keras.Model, recipe: Recipe, data: TrainingSet, *, step
     # XLA is slower on a CPU. JAX has nothing else.
     jit_compile = "auto" if keras.backend.backend() == "jax" else False
     model.compile(make_optimizer(recipe, steps), loss, metrics=[accuracy], jit_compile=jit_compile)
+    model.optimizer.build(model.trainable_variables)
+    if keras.backend.backend() == "tensorflow":
+        target = ops.convert_to_tensor(targets(data, np.arange(1)))
+        model.compute_metrics(None, target, target[:, :count])  # Makes the metrics' variables.
+        _trace_once(model)
+
+
+def _trace_once(model: keras.Model) -> None:
+    """Give the step one graph for batches of any length. Each takes a second or more to make.
+
+    Keras would make another for an epoch's short last batch, and a third if variables were missing.
+    """
+    import tensorflow as tf
+
+    graphs: list[Any] = []
+
+    def train(batches: Iterator[Any]) -> Any:
+        batch = next(batches)
+        if not graphs:
+            shapes = tf.nest.map_structure(lambda x: tf.TensorSpec((None, *x.shape[1:])), batch)
+            graphs.append(tf.function(model.train_step, [shapes], autograph=False))
+        return graphs[0](batch)
+
+    model.train_function = train
 
 
 def targets(data: TrainingSet, rows: NDArray[Any]) -> NDArray[Any]:

@@ -67,3 +67,17 @@ def test_both_branches_see_the_same_few_views(data, monkeypatch, one_of_many, co
     assert sum(file.stat().st_size for file in data.folder.glob("*.features")) == computed * 48 * 4
     whole = model.predict_on_batch(data.images.read(ROWS).astype(np.float32))
     assert feed.predict(ROWS) == pytest.approx(whole, abs=1e-5)
+
+
+def test_the_training_step_is_traced_once(data):
+    from otsuseg.networks import build_network
+    from otsuseg.training.epochs import run_epochs
+    from otsuseg.training.feed import Feed
+
+    uneven = job(model="cnn12", batch_size=5, epochs=2)
+    model, traces = build_network(uneven.recipe, 2), []
+    step = model.train_step
+    model.train_step = lambda batch: traces.append(batch) or step(batch)
+    feed = Feed(model, uneven, data)
+    run_epochs(feed, uneven, data, verbose=False)
+    assert (len(traces), int(model.optimizer.iterations)) == (1, 2 * feed.steps)
