@@ -30,7 +30,7 @@ _AT_ONCE = 1024
 
 
 def measure_adaptation(cells: TrainingSet, split: Split, adapted: Classifier) -> Adaptation:
-    """The validation side decides whether ``adapted`` gets a vote; the test side is reported."""
+    """Clear harm on either held-out side costs ``adapted`` its vote. The test side is reported."""
     threshold, notes = adapted.info.field_threshold, []
     infected = np.isin(cells.labels, adapted.info.parasite_classes)
     held = np.concatenate([split.validation, split.test])
@@ -57,7 +57,11 @@ def measure_adaptation(cells: TrainingSet, split: Split, adapted: Classifier) ->
             "are sorted. With this run, count gives the built-in verdicts."
         )
     elif does_harm(before[test], after[test], infected[test]):
-        notes.append("The run did worse than the built-in model on the test cells: do not use it.")
+        share = 1.0  # `after` stays as measured: the test side must not flatter its own figures.
+        notes.append(
+            "The run did worse than the built-in model on the test cells, as the figures show. "
+            "With this run, count gives the built-in verdicts instead."
+        )
     elif infected[test].sum() < _FEWEST_INFECTED or _share_fields(cells, split):
         notes.append(
             f"Too little to go on for a comparison: that needs {_FEWEST_INFECTED} infected cells "

@@ -65,6 +65,17 @@ def test_a_run_that_cannot_be_trusted_leaves_the_count_as_it_was(crops, cause, t
     assert info.in_field(np.array([0.0, 1.0]), [0.95, 0.2]).tolist() == [0.95, 0.2]
 
 
+def test_harm_on_the_test_side_costs_the_vote_and_is_reported_as_it_was(tmp_path, monkeypatch):
+    verdicts = iter([False, True])
+    monkeypatch.setattr("otsuseg.training.adapting.does_harm", lambda *_: next(verdicts))
+    folder = write_crops(tmp_path / "crops", judge=(0.01, 0.95), fields=5, cells=10, swapped=True)
+    run = otsuseg.train(folder, init="compact", epochs=1, out=tmp_path / "run").folder
+    info = load_classifier(run).info
+    assert "worse than the built-in model on the test cells" in info.adaptation.notes[0]
+    assert info.adaptation.found_after < info.adaptation.found_before
+    assert info.in_field(np.array([0.0, 1.0]), [0.95, 0.2]).tolist() == [0.95, 0.2]
+
+
 def test_other_pictures_are_compared_with_the_single_cell_model(drawn_cells, tmp_path):
     run = otsuseg.train(drawn_cells, init="compact", epochs=1, out=tmp_path).folder
     adaptation = load_classifier(run).info.adaptation
