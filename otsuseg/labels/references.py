@@ -167,9 +167,7 @@ def pair_mask(path: Path, index: ImageIndex) -> Reference:
 
 
 def _same(first: Path, second: Path) -> bool:
-    return first.name == second.name and os.path.samefile(
-        *map(os.path.dirname, map(os.path.abspath, (first, second)))
-    )
+    return first.name == second.name and os.path.samefile(first.parent, second.parent)
 
 
 def _shared_ending(first: PurePath, second: PurePath) -> int:
